@@ -1,0 +1,32 @@
+"""Fast, smooth robot arm motions that are proved collision-free.
+
+The public names load on first use, so that `cnp_planner.flow` imports where pinocchio and numba are missing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "world.pose": ["Pose"],
+    "world.shapes": ["Box", "Capsule", "Cylinder", "Sphere"],
+    "world.scene": ["Scene"],
+    "world.robot": ["Robot", "load_robot"],
+    "planning.errors": ["GoalInCollision", "InvalidStart", "NoPathFound", "PlanningError", "UnreachableGoal"],
+    "planning.goals": ["JointGoal"],
+    "planning.trajectory": ["Samples", "Trajectory"],
+    "planning.planner": ["plan", "warmup"],
+    "planning.batch": ["plan_batch"],
+}
+_MODULE_OF = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

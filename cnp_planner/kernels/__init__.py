@@ -1,0 +1,1 @@
+"""The numba kernels: arrays and records in, arrays and records out."""

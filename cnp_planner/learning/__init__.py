@@ -1,0 +1,1 @@
+"""Generated problems, expert motions, and the training of the proposal model."""

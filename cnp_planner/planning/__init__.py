@@ -1,0 +1,1 @@
+"""`plan`, its goals, its result and its errors."""
