@@ -1,0 +1,176 @@
+"""What a robot folder says beyond its URDF, and the file `robot.json` that holds it."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+FORMAT = 1
+DESCRIPTION_FILE = "robot.json"
+URDF_FILE = "robot.urdf"
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """The arm joints' hard limits, in radians or metres, seconds, and newton metres or newtons."""
+
+    lower: np.ndarray
+    upper: np.ndarray
+    velocity: np.ndarray
+    acceleration: np.ndarray
+    jerk: np.ndarray
+    effort: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A link's collision model, in metres in the link's frame."""
+
+    name: str
+    hulls: tuple[np.ndarray, ...]  # (vertices, 3) each: convex pieces whose union encloses the link
+    spheres: np.ndarray  # (spheres, 4): centres and radii, whose union encloses the solid hulls
+    overshoot: float  # no point of a sphere is farther than this from the hulls
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """The contents of `robot.json`."""
+
+    name: str
+    tool: str
+    joint_names: tuple[str, ...]  # the arm's joints, base to tip
+    finger_names: tuple[str, ...]  # the movable joints off that chain
+    fingers: tuple[float, ...]  # their default positions
+    home: np.ndarray
+    limits: Limits
+    bodies: tuple[Body, ...]  # base to tip
+    pairs: tuple[tuple[int, int], ...]  # indices i < j of the bodies that must be checked against each other
+
+
+def format_description(document: dict[str, Any]) -> str:
+    """The text of `robot.json`, with each innermost list on one line."""
+    text = json.dumps({"format": FORMAT, **document}, indent=1, default=_plain)
+    return re.sub(r"\[\n[^\[\]{}\"]*\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else asdict(value)
+
+
+def parse_description(text: str) -> Description:
+    """Read and check the text of `robot.json`. A ValueError names the entry that is wrong."""
+    try:
+        document = json.loads(text)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"it is not valid JSON: {error}") from None
+    _check_format(document)
+    _check_entries(document, "the file", ["format", *_field_names(Description)])
+    joint_names, finger_names = (
+        tuple(_name(name, key) for name in _list(document[key], key)) for key in ("joint_names", "finger_names")
+    )
+    limits = parse_limits(document["limits"], len(joint_names))
+    bodies = tuple(_body(body, f"bodies[{i}]") for i, body in enumerate(_list(document["bodies"], "bodies")))
+    if not bodies:
+        raise ValueError("bodies is empty: no link has collision geometry")
+    return Description(
+        name=_name(document["name"], "name"),
+        tool=_name(document["tool"], "tool"),
+        joint_names=joint_names,
+        finger_names=finger_names,
+        fingers=tuple(_numbers(document["fingers"], "fingers", len(finger_names)).tolist()),
+        home=_home(document["home"], limits),
+        limits=limits,
+        bodies=bodies,
+        pairs=tuple(_pair(pair, len(bodies)) for pair in _list(document["pairs"], "pairs")),
+    )
+
+
+def parse_limits(entries: Any, joints: int) -> Limits:
+    _check_entries(entries, "limits", _field_names(Limits))
+    arrays = {key: _numbers(value, f"limits.{key}", joints) for key, value in entries.items()}
+    if (arrays["lower"] >= arrays["upper"]).any():
+        raise ValueError(f"limits.lower must be below limits.upper, got {entries['lower']} and {entries['upper']}")
+    for key in ("velocity", "acceleration", "jerk", "effort"):
+        if (arrays[key] <= 0).any():
+            raise ValueError(f"limits.{key} must be positive, got {entries[key]}")
+    return Limits(**arrays)
+
+
+def _check_format(document: Any) -> None:
+    version = document.get("format") if isinstance(document, dict) else None
+    if version is None:
+        raise ValueError(f'it has no "format" version; expected an object with "format": {FORMAT}')
+    if isinstance(version, int | float) and version > FORMAT:
+        raise ValueError(f"its format {version} is newer than format {FORMAT}, which this version reads; upgrade")
+    if version != FORMAT:
+        raise ValueError(f'"format" must be {FORMAT}, got {version!r:.80}')
+
+
+def _home(value: Any, limits: Limits) -> np.ndarray:
+    home = _numbers(value, "home", len(limits.lower))
+    if (home < limits.lower).any() or (home > limits.upper).any():
+        raise ValueError(f"home must be within the joint limits, got {value}")
+    return home
+
+
+def _body(entries: Any, where: str) -> Body:
+    _check_entries(entries, where, _field_names(Body))
+    hulls = tuple(_numbers(hull, f"{where}.hulls", None, 3) for hull in _list(entries["hulls"], f"{where}.hulls"))
+    if not hulls:
+        raise ValueError(f"{where}.hulls is empty")
+    spheres = _numbers(entries["spheres"], f"{where}.spheres", None, 4)
+    gaps = np.linalg.norm(np.concatenate(hulls)[:, None] - spheres[:, :3], axis=2) - spheres[:, 3]
+    if (spheres[:, 3] <= 0).any() or gaps.min(axis=1).max() > 0:
+        raise ValueError(f"{where}.spheres must have positive radii and enclose the hulls; import the robot again")
+    overshoot = float(_numbers(entries["overshoot"], f"{where}.overshoot"))
+    return Body(_name(entries["name"], f"{where}.name"), hulls, spheres, overshoot)
+
+
+def _pair(value: Any, bodies: int) -> tuple[int, int]:
+    i, j = _numbers(value, "each of pairs", 2)
+    if i % 1 or j % 1 or not 0 <= i < j < bodies:
+        raise ValueError(f"each of pairs must be indices i < j of the {bodies} bodies, got {value}")
+    return int(i), int(j)
+
+
+def _field_names(record: type) -> list[str]:
+    return [field.name for field in fields(record)]
+
+
+def _check_entries(value: Any, where: str, keys: list[str]) -> None:
+    if not isinstance(value, dict):
+        raise ValueError(f"{where} must be an object with the entries {', '.join(keys)}; got {value!r:.80}")
+    if missing := [key for key in keys if key not in value]:
+        raise ValueError(f"{where} lacks the entry {missing[0]!r}")
+    if unknown := [key for key in value if key not in keys]:
+        raise ValueError(f"{where} has the unknown entry {unknown[0]!r}; valid entries: {', '.join(keys)}")
+
+
+def _list(value: Any, where: str) -> list[Any]:
+    if not isinstance(value, list):
+        raise ValueError(f"{where} must be a list, got {value!r:.80}")
+    return value
+
+
+def _name(value: Any, where: str) -> str:
+    if not isinstance(value, str) or not value:
+        raise ValueError(f"{where}: expected a name, got {value!r:.80}")
+    return value
+
+
+def _numbers(value: Any, where: str, *shape: int | None) -> np.ndarray:
+    """A read-only array of finite numbers. None in `shape` stands for any length."""
+    try:
+        array = np.array(value, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        array = np.array(np.nan)
+    fits = array.ndim == len(shape) and all(want in (None, got) for want, got in zip(shape, array.shape, strict=True))
+    if not fits or not np.isfinite(array).all():
+        sizes = " by ".join("n" if size is None else str(size) for size in shape)
+        expected = f"{sizes} finite numbers" if shape else "a finite number"
+        raise ValueError(f"{where} must be {expected}, got {value!r:.80}")
+    array.flags.writeable = False
+    return array

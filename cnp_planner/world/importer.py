@@ -1,0 +1,132 @@
+"""Make a robot folder from a URDF, an SRDF and the limits that a URDF cannot state."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pinocchio as pin
+
+from cnp_planner.world.description import (
+    DESCRIPTION_FILE,
+    URDF_FILE,
+    Body,
+    format_description,
+    parse_description,
+    parse_limits,
+)
+from cnp_planner.world.hulls import enclosing_hull
+from cnp_planner.world.portable_urdf import portable_urdf
+from cnp_planner.world.robot import Robot, frame_ids, read_robot, reading
+from cnp_planner.world.spheres import fit_spheres
+
+FINEST, COARSEST = 0.004, 0.020  # metres of overshoot allowed
+
+
+def import_robot(
+    urdf: Path,
+    folder: Path,
+    *,
+    srdf: Path,
+    tool: str,
+    home: Sequence[float],
+    acceleration: Sequence[float],
+    jerk: Sequence[float],
+    fingers: Sequence[float] = (),
+    package_dirs: Sequence[Path] = (),
+) -> Robot:
+    """Write the robot into `folder`, and return it as read from there.
+
+    The arm is the chain of joints from the base to the frame `tool`; `home`, `acceleration` and `jerk` have a value
+    for each. The other movable joints are fingers, and `fingers` gives their default positions. Meshes are looked
+    for beside the URDF and in `package_dirs`. The SRDF names the pairs of links that need no collision check.
+    """
+    with reading(urdf) as text:
+        model = pin.buildModelFromXML(text)
+        joints = _count_arm_joints(model, tool)
+        directories = [str(directory) for directory in (urdf.parent, *package_dirs)]
+        geometry = pin.buildGeomFromUrdfString(model, text, pin.COLLISION, package_dirs=directories)
+        links = _pieces_by_link(model, geometry)
+        new_urdf, meshes = portable_urdf(text, {name: [piece.geometry for piece in links[name]] for name in links})
+    limits = {
+        "lower": model.lowerPositionLimit[:joints],
+        "upper": model.upperPositionLimit[:joints],
+        "velocity": model.velocityLimit[:joints],
+        "acceleration": acceleration,
+        "jerk": jerk,
+        "effort": model.effortLimit[:joints],
+    }
+    description = format_description(
+        {
+            "name": model.name,
+            "tool": tool,
+            "joint_names": list(model.names)[1 : joints + 1],
+            "finger_names": list(model.names)[joints + 1 :],
+            "fingers": fingers,
+            "home": home,
+            "limits": parse_limits(limits, joints),
+            "pairs": _pairs_to_check(model, list(links), srdf),
+            "bodies": [_body(model, pieces, tool) for pieces in links.values()],
+        }
+    )
+    parse_description(description)
+    for path, content in {**meshes, URDF_FILE: new_urdf.encode(), DESCRIPTION_FILE: description.encode()}.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+    return read_robot(folder.resolve())
+
+
+def _count_arm_joints(model: pin.Model, tool: str) -> int:
+    frames = {name: model.frames[index].parentJoint for name, index in frame_ids(model).items()}
+    if not frames.get(tool):
+        valid = ", ".join(name for name, joint in frames.items() if joint)
+        raise ValueError(f"tool {tool!r} is not a frame that a joint moves; valid tools: {valid}")
+    for name, joint in zip(list(model.names)[1:], list(model.joints)[1:], strict=True):
+        if joint.nq != 1:
+            raise ValueError(f"joint {name!r} is neither revolute nor prismatic")
+    chain = list(model.supports[frames[tool]])[1:]
+    if branches := [model.names[joint] for joint in range(1, chain[-1]) if joint not in chain]:
+        raise ValueError(f"the joints {branches} branch off before the arm ends; make them fixed")
+    return len(chain)
+
+
+def _pieces_by_link(model: pin.Model, geometry: pin.GeometryModel) -> dict[str, list[pin.GeometryObject]]:
+    links: dict[str, list[pin.GeometryObject]] = {}
+    for piece in sorted(geometry.geometryObjects, key=lambda piece: (piece.parentJoint, piece.parentFrame)):
+        links.setdefault(model.frames[piece.parentFrame].name, []).append(piece)
+    return links
+
+
+def _pairs_to_check(model: pin.Model, links: list[str], srdf: Path) -> list[tuple[int, int]]:
+    """The pairs of links that can move relative to each other, less those that the SRDF disables."""
+    with reading(srdf) as text:
+        entries = ElementTree.fromstring(text).iter("disable_collisions")
+        disabled = [{entry.get("link1"), entry.get("link2")} for entry in entries]
+    joints = [model.frames[model.getBodyId(link)].parentJoint for link in links]
+    return [
+        (i, j)
+        for i in range(len(links))
+        for j in range(i + 1, len(links))
+        if joints[i] != joints[j] and {links[i], links[j]} not in disabled
+    ]
+
+
+def _body(model: pin.Model, pieces: list[pin.GeometryObject], tool: str) -> Body:
+    link = model.frames[pieces[0].parentFrame]
+    hulls = tuple(_moved(enclosing_hull(piece.geometry), link.placement.actInv(piece.placement)) for piece in pieces)
+    data = model.createData()
+    pin.framesForwardKinematics(model, data, pin.neutral(model))
+    vertices = _moved(np.concatenate(hulls), data.oMf[pieces[0].parentFrame])
+    spheres, overshoot = fit_spheres(hulls, _tolerance(vertices, data.oMf[frame_ids(model)[tool]].translation))
+    return Body(link.name, hulls, spheres, overshoot)
+
+
+def _tolerance(vertices: np.ndarray, tool: np.ndarray) -> float:
+    """The overshoot to allow: little for a small body near the tool, which is what has to enter tight places."""
+    middle = vertices.mean(axis=0)
+    radius, distance = np.linalg.norm(vertices - middle, axis=1).max(), np.linalg.norm(middle - tool)
+    return float(np.clip(0.07 * radius + 0.025 * distance, FINEST, COARSEST))
+
+
+def _moved(points: np.ndarray, pose: pin.SE3) -> np.ndarray:
+    return points @ pose.rotation.T + pose.translation

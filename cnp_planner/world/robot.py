@@ -1,0 +1,143 @@
+"""A robot arm, and loading one from its folder."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import pinocchio as pin
+from numpy.typing import ArrayLike
+
+from cnp_planner.world.description import DESCRIPTION_FILE, URDF_FILE, Body, Description, Limits, parse_description
+
+__all__ = ["Body", "Limits", "Robot", "load_robot"]
+
+SHIPPED = Path(__file__).resolve().parents[1] / "robots"
+_LOADING = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Robot(Description):
+    """An arm's kinematics, limits and collision model. Get one from `load_robot`."""
+
+    folder: Path
+    model: pin.Model  # arm joints first, then fingers
+    _per_thread: threading.local = field(default_factory=threading.local, init=False)
+
+    @property
+    def urdf(self) -> Path:
+        return self.folder / URDF_FILE
+
+    def tool_pose(self, q: ArrayLike) -> np.ndarray:
+        """The tool's 4x4 pose in the base frame, for arm joint positions `q`. Safe to call from many threads."""
+        try:
+            data, positions, arm, frame = self._per_thread.workspace
+        except AttributeError:
+            data, positions, arm, frame = self._per_thread.workspace = self._new_workspace()
+        arm[:] = q
+        pin.forwardKinematics(self.model, data, positions)
+        return pin.updateFramePlacement(self.model, data, frame).homogeneous
+
+    def _new_workspace(self) -> tuple[pin.Data, np.ndarray, np.ndarray, int]:
+        positions = np.zeros(self.model.nq)
+        arm = positions[: len(self.joint_names)]
+        return self.model.createData(), positions, arm, frame_ids(self.model)[self.tool]
+
+    def __repr__(self) -> str:
+        return f"Robot({self.name!r}, tool={self.tool!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return load_robot, (self.folder, self.tool)
+
+
+def load_robot(robot: str | os.PathLike[str] = "panda", tool: str | None = None) -> Robot:
+    """Load a shipped robot by name, or any robot from its folder. The same robot and tool give the same object.
+
+    `tool` names the frame that goals refer to: any frame fixed to the last arm joint. By default it is the folder's.
+    """
+    if not isinstance(robot, str | os.PathLike):
+        raise ValueError(f"robot must be a folder or one of {', '.join(_shipped())}; got {robot!r}")
+    if not isinstance(tool, str | None):
+        raise ValueError(f"tool must be the name of a frame, got {tool!r}")
+    with _LOADING:
+        loaded = _read_once(_shipped().get(robot) or _existing_folder(robot))
+        return loaded if tool in (None, loaded.tool) else _with_tool(loaded, tool)
+
+
+def read_robot(folder: Path) -> Robot:
+    """Read and check a robot folder, with no caching."""
+    with reading(folder / DESCRIPTION_FILE) as text:
+        description = parse_description(text)
+    with reading(folder / URDF_FILE) as text:
+        for mesh in ElementTree.fromstring(text).iter("mesh"):
+            if not (path := folder / mesh.get("filename", "")).is_file():
+                raise ValueError(f"its mesh {path} is missing")
+        model = pin.buildModelFromXML(text)
+        _check_agreement(description, model)
+    return Robot(**vars(description), folder=folder, model=model)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[str]:
+    """Give a file's text, and turn a failure to read or parse it into a ValueError that names the file."""
+    try:
+        yield path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"cannot read {path}: it is not UTF-8 text") from None
+    except ElementTree.ParseError as error:
+        raise ValueError(f"cannot read {path}: it is not valid XML: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
+
+
+def frame_ids(model: pin.Model) -> dict[str, int]:
+    """Each frame's index by name. Where a joint and a link share a name, the link has it."""
+    frames = sorted(enumerate(model.frames), key=lambda entry: entry[1].type == pin.BODY)
+    return {frame.name: index for index, frame in frames}
+
+
+@cache
+def _shipped() -> dict[Any, Path]:
+    return {file.parent.name: file.parent for file in sorted(SHIPPED.glob(f"*/{DESCRIPTION_FILE}"))}
+
+
+def _existing_folder(robot: str | os.PathLike[str]) -> Path:
+    folder = os.path.expanduser(robot)
+    if not os.path.isdir(folder):
+        raise ValueError(f"unknown robot {str(robot)!r}: it is neither a folder nor one of {', '.join(_shipped())}")
+    return Path(folder).resolve()
+
+
+_read_once = cache(read_robot)
+
+
+@cache
+def _with_tool(robot: Robot, tool: str) -> Robot:
+    _check_tool(robot.model, len(robot.joint_names), tool)
+    return replace(robot, tool=tool)
+
+
+def _check_tool(model: pin.Model, last_joint: int, tool: str) -> None:
+    valid = dict.fromkeys(frame.name for frame in model.frames if frame.parentJoint == last_joint)
+    if tool not in valid:
+        raise ValueError(f"tool {tool!r} is not a frame fixed to the last arm joint; valid tools: {', '.join(valid)}")
+
+
+def _check_agreement(description: Description, model: pin.Model) -> None:
+    joints, described = list(model.names)[1:], [*description.joint_names, *description.finger_names]
+    if joints != described:
+        raise ValueError(f"its movable joints are {joints}, but {DESCRIPTION_FILE} lists {described}")
+    if model.nq != len(joints):
+        raise ValueError("only revolute and prismatic joints are supported")
+    for body in description.bodies:
+        if not model.existBodyName(body.name):
+            raise ValueError(f"it has no link {body.name!r}, which {DESCRIPTION_FILE} lists as a body")
+    _check_tool(model, len(description.joint_names), description.tool)

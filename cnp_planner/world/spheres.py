@@ -1,0 +1,160 @@
+"""Enclose a union of convex hulls in a few spheres.
+
+A sphere of radius r, whose centre c lies at depth d(c) inside a hull, sticks out of that hull by r - d(c). To hold
+a point p, it must therefore stick out by the cost |p - c| - d(c). The centres are placed to minimise the largest
+cost that a sample of the solid pays at its cheapest sphere. The radii then come from the hulls, not the samples.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.spatial import ConvexHull, HalfspaceIntersection
+from scipy.spatial.distance import cdist
+
+SAMPLES = 1200
+MOST_SPHERES = 48
+SOFTNESS = (0.2, 0.05, 0.015, 0.005)  # of the smoothed max and min in each round, as a share of the tolerance
+ATTEMPTS = 3  # at doing without one more sphere
+MICROMETRE = 1e-6
+
+
+class Solid:
+    """A union of convex hulls, each held as the planes (n, b) of its faces, with n.p + b <= 0 inside."""
+
+    def __init__(self, hulls: tuple[np.ndarray, ...]) -> None:
+        self.hulls = [ConvexHull(vertices) for vertices in hulls]
+        self.planes = [np.unique(hull.equations, axis=0) for hull in self.hulls]
+        self.middles = np.array([vertices.mean(axis=0) for vertices in hulls])
+
+    def depth(self, points: np.ndarray) -> np.ndarray:
+        return self._depth_in_each(points).max(axis=0)
+
+    def soft_depth(self, points: np.ndarray, softness: float) -> tuple[np.ndarray, np.ndarray]:
+        """The depth, smoothed across the faces of a hull, and its gradient."""
+        depths, gradients = [], []
+        for planes in self.planes:
+            height, weights = _soft_max(_heights(points, planes), softness)
+            depths.append(-height)
+            gradients.append(-weights @ planes[:, :3])
+        deepest = np.argmax(depths, axis=0), np.arange(len(points))
+        return np.array(depths)[deepest], np.array(gradients)[deepest]
+
+    def pull_inside(self, points: np.ndarray) -> np.ndarray:
+        """Move each point that is outside towards the middle of the closest hull, until it is in."""
+        depths = self._depth_in_each(points)
+        middles = self.middles[depths.argmax(axis=0)]
+        outside = np.maximum(-depths.max(axis=0), 0)
+        middle_depths = self._depth_in_each(self.middles).diagonal()[depths.argmax(axis=0)]
+        return points + (outside / (outside + middle_depths))[:, None] * (middles - points)
+
+    def sample(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Points on the hulls' surfaces, with every vertex among them, and points inside."""
+        triangles = np.concatenate([hull.points[hull.simplices] for hull in self.hulls])
+        middles = np.repeat(self.middles, [len(hull.simplices) for hull in self.hulls], axis=0)
+        areas = np.linalg.norm(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1)
+        chosen = rng.choice(len(triangles), SAMPLES, p=areas / areas.sum())
+        surface = np.einsum("sv,svx->sx", rng.dirichlet([0.5] * 3, SAMPLES), triangles[chosen])
+        inside = surface + rng.uniform(size=(SAMPLES, 1)) * (middles[chosen] - surface)
+        return np.concatenate([*(hull.points for hull in self.hulls), surface[: SAMPLES // 2]]), inside
+
+    def _depth_in_each(self, points: np.ndarray) -> np.ndarray:
+        return np.array([-_heights(points, planes).max(axis=1) for planes in self.planes])
+
+
+def fit_spheres(hulls: tuple[np.ndarray, ...], tolerance: float) -> tuple[np.ndarray, float]:
+    """Few spheres (n, 4) that enclose the solid hulls and stick out by at most `tolerance`, and how far they do."""
+    solid = Solid(hulls)
+    samples, candidates = solid.sample(np.random.default_rng(0))
+    spheres = _refine(solid, samples, _greedy_cover(solid, samples, candidates, tolerance), tolerance)
+    while len(spheres) > 1:
+        trials = (_refine(solid, samples, centres, tolerance) for centres in _one_fewer(solid, samples, spheres))
+        fewer = next((trial for trial in trials if _overshoot(solid, trial) <= tolerance), None)
+        if fewer is None:
+            break
+        spheres = fewer
+    return spheres, _overshoot(solid, spheres)
+
+
+def _overshoot(solid: Solid, spheres: np.ndarray) -> float:
+    return float((spheres[:, 3] - solid.depth(spheres[:, :3])).max())
+
+
+def _costs(solid: Solid, points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return cdist(points, centres) - solid.depth(centres)
+
+
+def _greedy_cover(solid: Solid, samples: np.ndarray, candidates: np.ndarray, tolerance: float) -> np.ndarray:
+    holds = _costs(solid, samples, candidates) <= tolerance
+    holds = holds[holds.any(axis=1)]
+    chosen: list[int] = []
+    while len(holds) and len(chosen) < MOST_SPHERES:
+        chosen.append(holds.sum(axis=0).argmax())
+        holds = holds[~holds[:, chosen[-1]]]
+    return candidates[chosen]
+
+
+def _one_fewer(solid: Solid, samples: np.ndarray, spheres: np.ndarray) -> list[np.ndarray]:
+    """The centres without one of them, leaving out the least needed first."""
+    costs = _costs(solid, samples, spheres[:, :3])
+    losses = [np.delete(costs, i, axis=1).min(axis=1).max() for i in range(len(spheres))]
+    return [np.delete(spheres[:, :3], i, axis=0) for i in np.argsort(losses)[:ATTEMPTS]]
+
+
+def _refine(solid: Solid, samples: np.ndarray, centres: np.ndarray, tolerance: float) -> np.ndarray:
+    """Enclosing spheres at locally best centres. Each round adds the corners of the cells to the samples."""
+    for softness in SOFTNESS:
+        arguments = solid, samples, softness * tolerance
+        best = minimize(_soft_worst_cost, centres.ravel(), arguments, "L-BFGS-B", jac=True, options={"maxiter": 40})
+        centres = solid.pull_inside(best.x.reshape(-1, 3)).round(6)
+        radii = solid.depth(centres) + _costs(solid, samples, centres).min(axis=1).max()
+        corners, cells = _cell_corners(solid, centres, radii)
+        samples = np.concatenate([samples, corners[cells.sum(axis=1) > 1]])
+    radii = solid.depth(centres) + _costs(solid, corners, centres).min(axis=1).max()
+    corners, cells = _cell_corners(solid, centres, radii)
+    radii = (np.where(cells, cdist(corners, centres), 0).max(axis=0) + 2 * MICROMETRE).round(6)
+    return np.column_stack([centres, radii])[cells.any(axis=0)]
+
+
+def _soft_worst_cost(flat: np.ndarray, solid: Solid, samples: np.ndarray, softness: float) -> tuple[float, np.ndarray]:
+    """The smoothed max over samples of the min over centres of the cost, and its gradient."""
+    centres = flat.reshape(-1, 3)
+    depths, depth_gradients = solid.soft_depth(centres, softness)
+    distances = cdist(samples, centres) + MICROMETRE
+    savings, shares = _soft_max(depths - distances, softness)
+    worst, urgency = _soft_max(-savings, softness)
+    weights = urgency[:, None] * shares
+    pulls = weights / distances
+    gradient = pulls.sum(axis=0)[:, None] * centres - pulls.T @ samples - weights.sum(axis=0)[:, None] * depth_gradients
+    return float(worst), gradient.ravel()
+
+
+def _cell_corners(solid: Solid, centres: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cut the hulls by the spheres' power diagram. Gives all corners, and a (corners, spheres) table of whose they are.
+
+    The cells are convex and fill the hulls, so spheres that each hold their own corners enclose the solid.
+    A point p belongs to the sphere with the least |c|^2 - r^2 - 2 c.p. The cells are therefore the top faces of the
+    4-D polytope of (p, t), with p in a hull and t below all those functions, and one call to Qhull finds them all.
+    """
+    corners, cells = [], []
+    for hull, planes, middle in zip(solid.hulls, solid.planes, solid.middles, strict=True):
+        size = np.ptp(hull.points, axis=0).max()
+        roof = np.column_stack([2 * centres, radii**2 - (centres**2).sum(axis=1)]) / size
+        floor = -_heights(hull.points, roof).max() - size
+        halfspaces = np.vstack([np.insert(roof, 3, 1, axis=1), np.insert(planes, 3, 0, axis=1), [0, 0, 0, -1, floor]])
+        polytope = HalfspaceIntersection(halfspaces, np.append(middle, floor + size / 2), qhull_options="QJ")
+        owners = (np.array(polytope.dual_facets)[:, :, None] == np.arange(len(centres))).any(axis=1)
+        on_roof = owners.any(axis=1)
+        corners.append(polytope.intersections[on_roof, :3])
+        cells.append(owners[on_roof])
+    return np.concatenate(corners), np.concatenate(cells)
+
+
+def _heights(points: np.ndarray, planes: np.ndarray) -> np.ndarray:
+    return points @ planes[:, :3].T + planes[:, 3]
+
+
+def _soft_max(values: np.ndarray, softness: float) -> tuple[np.ndarray, np.ndarray]:
+    """A smooth maximum along the last axis, and its gradient."""
+    top = values.max(axis=-1, keepdims=True)
+    weights = np.exp(np.maximum((values - top) / softness, -50))
+    total = weights.sum(axis=-1, keepdims=True)
+    return (top + softness * np.log(total))[..., 0], weights / total
