@@ -20,7 +20,9 @@ from cnp_planner.world.portable_urdf import portable_urdf
 from cnp_planner.world.robot import Robot, frame_ids, read_robot, reading
 from cnp_planner.world.spheres import fit_spheres
 
-FINEST, COARSEST = 0.004, 0.020  # metres of overshoot allowed
+OVERSHOOT_AT_ONE_METRE = 0.027  # metres, for a body that far from the tool
+FINEST, COARSEST = 0.06, 0.175  # bounds on the overshoot, as shares of the body's radius
+NEGLIGIBLE = 0.004  # metres of overshoot that are never worth another sphere
 
 
 def import_robot(
@@ -114,18 +116,24 @@ def _pairs_to_check(model: pin.Model, links: list[str], srdf: Path) -> list[tupl
 def _body(model: pin.Model, pieces: list[pin.GeometryObject], tool: str) -> Body:
     link = model.frames[pieces[0].parentFrame]
     hulls = tuple(_moved(enclosing_hull(piece.geometry), link.placement.actInv(piece.placement)) for piece in pieces)
-    data = model.createData()
+    tolerance = _tolerance(np.concatenate(hulls), _distance_to_tool(model, link.parentJoint, tool))
+    return Body(link.name, hulls, *fit_spheres(hulls, tolerance))
+
+
+def _distance_to_tool(model: pin.Model, joint: int, tool: str) -> float:
+    """The length of the line from a joint, through the arm's later joints, to the tool."""
+    data, frame = model.createData(), frame_ids(model)[tool]
     pin.framesForwardKinematics(model, data, pin.neutral(model))
-    vertices = _moved(np.concatenate(hulls), data.oMf[pieces[0].parentFrame])
-    spheres, overshoot = fit_spheres(hulls, _tolerance(vertices, data.oMf[frame_ids(model)[tool]].translation))
-    return Body(link.name, hulls, spheres, overshoot)
+    later = range(joint + 1, model.frames[frame].parentJoint + 1)
+    stops = [data.oMi[joint], *(data.oMi[j] for j in later), data.oMf[frame]]
+    return float(np.linalg.norm(np.diff([stop.translation for stop in stops], axis=0), axis=1).sum())
 
 
-def _tolerance(vertices: np.ndarray, tool: np.ndarray) -> float:
-    """The overshoot to allow: little for a small body near the tool, which is what has to enter tight places."""
-    middle = vertices.mean(axis=0)
-    radius, distance = np.linalg.norm(vertices - middle, axis=1).max(), np.linalg.norm(middle - tool)
-    return float(np.clip(0.07 * radius + 0.025 * distance, FINEST, COARSEST))
+def _tolerance(vertices: np.ndarray, distance_to_tool: float) -> float:
+    """The overshoot to allow a body: least near the tool, which is what has to enter tight places."""
+    radius = np.linalg.norm(np.ptp(vertices, axis=0)) / 2
+    wanted = OVERSHOOT_AT_ONE_METRE * np.sqrt(distance_to_tool)
+    return max(float(np.clip(wanted, FINEST * radius, COARSEST * radius)), NEGLIGIBLE)
 
 
 def _moved(points: np.ndarray, pose: pin.SE3) -> np.ndarray:

@@ -32,6 +32,7 @@ class Robot(Description):
 
     @property
     def urdf(self) -> Path:
+        """Its mesh paths are relative: pinocchio finds them with `package_dirs=[str(robot.folder)]`."""
         return self.folder / URDF_FILE
 
     def tool_pose(self, q: ArrayLike) -> np.ndarray:
@@ -121,14 +122,14 @@ _read_once = cache(read_robot)
 
 @cache
 def _with_tool(robot: Robot, tool: str) -> Robot:
-    _check_tool(robot.model, len(robot.joint_names), tool)
+    _check_tool(robot.model, len(robot.joint_names), tool, "tool")
     return replace(robot, tool=tool)
 
 
-def _check_tool(model: pin.Model, last_joint: int, tool: str) -> None:
+def _check_tool(model: pin.Model, last_joint: int, tool: str, role: str) -> None:
     valid = dict.fromkeys(frame.name for frame in model.frames if frame.parentJoint == last_joint)
     if tool not in valid:
-        raise ValueError(f"tool {tool!r} is not a frame fixed to the last arm joint; valid tools: {', '.join(valid)}")
+        raise ValueError(f"{role} {tool!r} is not a frame fixed to the last arm joint; valid tools: {', '.join(valid)}")
 
 
 def _check_agreement(description: Description, model: pin.Model) -> None:
@@ -140,4 +141,4 @@ def _check_agreement(description: Description, model: pin.Model) -> None:
     for body in description.bodies:
         if not model.existBodyName(body.name):
             raise ValueError(f"it has no link {body.name!r}, which {DESCRIPTION_FILE} lists as a body")
-    _check_tool(model, len(description.joint_names), description.tool)
+    _check_tool(model, len(description.joint_names), description.tool, f"{DESCRIPTION_FILE}'s tool")

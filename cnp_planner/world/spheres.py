@@ -61,7 +61,7 @@ class Solid:
 
 
 def fit_spheres(hulls: tuple[np.ndarray, ...], tolerance: float) -> tuple[np.ndarray, float]:
-    """Few spheres (n, 4) that enclose the solid hulls and stick out by at most `tolerance`, and how far they do."""
+    """Few spheres (n, 4) that enclose the solid hulls and stick out by about `tolerance`, and how far at most."""
     solid = Solid(hulls)
     samples, candidates = solid.sample(np.random.default_rng(0))
     spheres = _refine(solid, samples, _greedy_cover(solid, samples, candidates, tolerance), tolerance)

@@ -1,0 +1,148 @@
+"""The importer, on a small arm with one link of each kind of shape."""
+
+import coal
+import numpy as np
+import pinocchio as pin
+import pytest
+from scipy.spatial import ConvexHull
+from scipy.spatial.distance import cdist
+
+from cnp_planner.world.hulls import enclosing_hull, spread_directions
+from cnp_planner.world.importer import import_robot
+from cnp_planner.world.spheres import fit_spheres
+
+LIMIT = '<limit lower="-2" upper="2" velocity="1.5" effort="30"/>'
+URDF = f"""<robot name="toy">
+  <link name="base"><collision><geometry><box size="0.2 0.1 0.1"/></geometry></collision></link>
+  <link name="column">
+    <visual><geometry><mesh filename="package://absent/column.dae"/></geometry></visual>
+    <collision>
+      <origin xyz="0 0 0.2" rpy="1.5707963267948966 0 0"/><geometry><cylinder radius="0.04" length="0.2"/></geometry>
+    </collision>
+  </link>
+  <link name="elbow">
+    <collision><origin xyz="0.1 0 0"/><geometry><box size="0.2 0.04 0.04"/></geometry></collision>
+    <collision><origin xyz="0.18 0 0.1"/><geometry><box size="0.04 0.04 0.2"/></geometry></collision>
+  </link>
+  <link name="tip">
+    <collision><geometry><mesh filename="package://toy/wedge.obj" scale="0.001 0.001 0.002"/></geometry></collision>
+  </link>
+  <link name="finger"><collision><geometry><sphere radius="0.0025"/></geometry></collision></link>
+  <joint name="turn" type="revolute"><parent link="base"/><child link="column"/><axis xyz="0 0 1"/>{LIMIT}</joint>
+  <joint name="bend" type="revolute">
+    <parent link="column"/><child link="elbow"/><origin xyz="0 0 0.3"/><axis xyz="0 1 0"/>{LIMIT}
+  </joint>
+  <joint name="mount" type="fixed">
+    <parent link="elbow"/><child link="tip"/><origin xyz="0.18 0 0.2" rpy="0 0 1"/>
+  </joint>
+  <joint name="grip" type="prismatic"><parent link="tip"/><child link="finger"/><axis xyz="1 0 0"/>{LIMIT}</joint>
+</robot>"""
+SRDF = '<robot name="toy"><disable_collisions link1="column" link2="base" reason="Adjacent"/></robot>'
+WEDGE = "v 0 0 0\nv 40 0 0\nv 0 40 0\nv 0 0 20\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+SETTINGS = {"tool": "tip", "home": [0, 1], "fingers": [0.01], "acceleration": [5, 6], "jerk": [50, 60]}
+
+
+def import_toy(directory, urdf=URDF, **changes):
+    (directory / "toy").mkdir()
+    for name, text in {"toy.urdf": urdf, "toy.srdf": SRDF, "toy/wedge.obj": WEDGE}.items():
+        (directory / name).write_text(text)
+    return import_robot(directory / "toy.urdf", directory / "out", srdf=directory / "toy.srdf", **SETTINGS | changes)
+
+
+@pytest.fixture(scope="module")
+def toy(tmp_path_factory):
+    return import_toy(tmp_path_factory.mktemp("toy"))
+
+
+def in_hull(points, hull):
+    planes = ConvexHull(hull).equations
+    return (points @ planes[:, :3].T + planes[:, 3]).max(axis=1) < 1e-8
+
+
+def in_spheres(points, spheres):
+    return (cdist(points, spheres[:, :3]) <= spheres[:, 3]).any(axis=1)
+
+
+def box_points(size, centre):
+    """A grid through the solid, with its corners, edges and faces."""
+    return (np.array(list(np.ndindex(21, 21, 21))) / 20 - 0.5) * size + centre
+
+
+def test_chain_limits_and_pairs(toy):
+    assert (toy.name, toy.joint_names, toy.finger_names, toy.fingers) == ("toy", ("turn", "bend"), ("grip",), (0.01,))
+    assert [body.name for body in toy.bodies] == ["base", "column", "elbow", "tip", "finger"]
+    assert toy.pairs == ((0, 2), (0, 3), (0, 4), (1, 2), (1, 3), (1, 4), (2, 4), (3, 4))
+    assert (toy.limits.velocity.tolist(), toy.limits.jerk.tolist()) == ([1.5, 1.5], [50, 60])
+    np.testing.assert_allclose(toy.tool_pose([np.pi / 2, 0])[:3, 3], [0, 0.18, 0.5], atol=1e-12)
+
+
+def test_every_shape_is_inside_its_hulls_and_spheres(toy):
+    angle, along, radius = np.meshgrid(np.linspace(0, 7, 300), np.linspace(-0.1, 0.1, 21), [0.01, 0.03, 0.04])
+    shapes = {
+        "base": box_points([0.2, 0.1, 0.1], 0),
+        "column": np.stack([radius * np.cos(angle), along, 0.2 + radius * np.sin(angle)], axis=-1).reshape(-1, 3),
+        "elbow": np.vstack([box_points([0.2, 0.04, 0.04], [0.1, 0, 0]), box_points([0.04, 0.04, 0.2], [0.18, 0, 0.1])]),
+        "tip": 0.04 * np.random.default_rng(0).dirichlet([0.3] * 4, 5000)[:, :3],
+        "finger": 0.0025 * spread_directions(5000),
+    }
+    for body in toy.bodies:
+        assert np.any([in_hull(shapes[body.name], hull) for hull in body.hulls], axis=0).all()
+        assert in_spheres(shapes[body.name], body.spheres).all()
+        assert body.overshoot < 0.03
+
+
+def test_the_inside_of_the_l_stays_free(toy):
+    assert not in_spheres(np.array([[0.11, 0, 0.07]]), toy.bodies[2].spheres).any()
+
+
+def test_the_folder_needs_nothing_outside_it(toy):
+    assert "package://" not in toy.urdf.read_text()
+    for kind in (pin.COLLISION, pin.VISUAL):
+        wedge = pin.buildGeomFromUrdf(toy.model, str(toy.urdf), kind, package_dirs=[str(toy.folder)]).geometryObjects[4]
+        np.testing.assert_allclose(wedge.geometry.vertices().max(axis=0), 0.04, atol=1e-8)
+
+
+def test_a_capsule_is_circumscribed_closely():
+    hull = enclosing_hull(coal.Capsule(0.05, 0.2))
+    directions = spread_directions(3000)
+    excess = (directions @ hull.T).max(axis=1) - (0.05 + 0.1 * np.abs(directions[:, 2]))
+    assert 0 <= excess.min() <= excess.max() < 0.03 * 0.05
+
+
+def test_a_flat_mesh_is_enclosed():
+    corners = np.array([[0, 0, 0], [0.1, 0, 0], [0, 0.1, 0]])
+    sheet = coal.BVHModelOBBRSS()
+    sheet.beginModel(1, 3)
+    sheet.addTriangle(*corners)
+    sheet.endModel()
+    spheres, _ = fit_spheres((enclosing_hull(sheet),), 0.02)
+    assert in_spheres(np.random.default_rng(0).dirichlet([0.5] * 3, 5000) @ corners, spheres).all()
+
+
+def test_a_cube_gets_its_circumscribed_sphere():
+    spheres, overshoot = fit_spheres((enclosing_hull(coal.Box(0.1, 0.1, 0.1)),), 0.04)
+    np.testing.assert_allclose(spheres, [[0, 0, 0, 0.05 * np.sqrt(3)]], atol=2e-4)
+    assert overshoot == pytest.approx(0.05 * (np.sqrt(3) - 1), abs=3e-4)
+
+
+def test_the_fit_is_repeatable(toy):
+    first, second = (fit_spheres(toy.bodies[2].hulls, 0.02)[0] for _ in range(2))
+    np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"tool": "top"}, "tool 'top'.*valid tools.*tip"),
+        ({"jerk": [50]}, "limits.jerk must be 2 finite numbers"),
+        ({"urdf": URDF[:300]}, r"toy\.urdf"),
+        ({"urdf": URDF.replace("wedge.obj", "lost.obj")}, r"lost\.obj"),
+        ({"urdf": URDF.replace('"turn" type="revolute"', '"turn" type="continuous"')}, "'turn' is neither"),
+        ({"urdf": URDF.replace('<parent link="tip"/>', '<parent link="base"/>')}, r"\['grip'\] branch off"),
+        ({"urdf": URDF.replace('<sphere radius="0.0025"/>', "<torus/>")}, "'finger' has a <collision>"),
+    ],
+)
+def test_what_cannot_be_imported_is_named_and_nothing_is_written(tmp_path, changes, message):
+    with pytest.raises(ValueError, match=message):
+        import_toy(tmp_path, **changes)
+    assert not (tmp_path / "out").exists()
