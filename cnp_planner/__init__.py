@@ -14,7 +14,7 @@ _HOMES = {
     "planning.errors": ["GoalInCollision", "InvalidStart", "NoPathFound", "PlanningError", "UnreachableGoal"],
     "planning.goals": ["JointGoal"],
     "planning.trajectory": ["Samples", "Trajectory"],
-    "planning.planner": ["plan", "warmup"],
+    "planning.planner": ["plan"],
     "planning.batch": ["plan_batch"],
 }
 _MODULE_OF = {name: module for module, names in _HOMES.items() for name in names}

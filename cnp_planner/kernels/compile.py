@@ -1,0 +1,68 @@
+"""How kernels are compiled and cached.
+
+Kernels allocate nothing and hold no global state, so any number of threads may run them at once.
+"""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+
+# Numba checks a cached function against its own file alone. A digest of every kernel file goes into each cached
+# name, so that a change to a callee can never leave a stale caller.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_DIGEST = hashlib.sha256(_SOURCES + repr(numba.config.BOUNDSCHECK).encode()).hexdigest()[:12]
+
+
+def array_of(dtype: Any, dimensions: int = 1) -> Any:
+    """The numba type of a C-ordered array, for `Annotated[Any, ...]` on a kernel's parameter."""
+    return numba.types.Array(numba.from_dtype(dtype), dimensions, "C")
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """A function that Python calls. It releases the GIL, and is compiled once, for its annotated types, on import."""
+    annotations = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+    function.__qualname__ += f"_{_DIGEST}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
+        compiled.enable_caching()
+    with event.install_listener("numba:compile", _Announcer()):
+        compiled.compile(
+            tuple(_SCALARS[kind] if isinstance(kind, type) else kind.__metadata__[0] for kind in annotations)
+        )
+    compiled.disable_compile()
+    return compiled
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """A function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A routine that is small, or has one caller, and whose arguments should stay in registers."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+class _Announcer(event.Listener):
+    def on_start(self, _: Any) -> None:
+        _announce()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@cache
+def _announce() -> None:
+    message = "cnp_planner: compiling the kernels for this processor. It takes under a minute, and is then cached."
+    print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,143 @@
+"""RRT-Connect from the start to any of the goals, with every edge proved free."""
+
+import math
+
+from cnp_planner.kernels.chance import any_position, uniform
+from cnp_planner.kernels.compile import inline, routine
+from cnp_planner.kernels.lanes import WIDTH, bits, first_bit, lowest, pick, ramp, spread, where
+from cnp_planner.kernels.memory import load, local, store
+from cnp_planner.kernels.proof import SPANS, free_spans
+from cnp_planner.kernels.records import CORNERS, JOINTS, NODES, Record, World, record
+from cnp_planner.kernels.vectors import Array
+
+STRIDE = 1.2  # Radians that a tree grows at a time.
+
+_EDGE = record(a=("f8", JOINTS), b=("f8", JOINTS))
+
+
+@routine
+def free_share(world: World, task: Record, goal: Record, a: Array, b: Array) -> float:
+    """How much of the straight move from `a` to `b` is proved free, in sixteenths."""
+    spans = local(SPANS)
+    for joint in range(world.robot.joints):
+        step = (b[joint] - a[joint]) / WIDTH
+        store(spans.cubic, (joint, 0), a[joint] + ramp() * step)
+        store(spans.cubic, (joint, 1), step)
+        store(spans.cubic, (joint, 2), 0)
+        store(spans.cubic, (joint, 3), 0)
+    return free_spans(world, task, goal, spans) / WIDTH
+
+
+@routine
+def add_node(robot: Record, search: Record, tree: int, q: Array, parent: int) -> int:
+    node = search.nodes[tree]
+    for joint in range(robot.joints):
+        search.q[tree, joint, node] = q[joint]
+    search.parent[tree, node], search.range[tree, node], search.nodes[tree] = parent, STRIDE, node + 1
+    search.goal[tree, node] = search.goal[tree, parent] if parent >= 0 else node
+    return node
+
+
+@routine
+def plant(robot: Record, task: Record, search: Record) -> None:
+    for tree in range(2):
+        search.nodes[tree] = 0
+        for root in range(task.goals if tree else 1):
+            add_node(robot, search, tree, task.goal[root].q if tree else task.start.q, root * 0 - 1)
+
+
+@inline
+def nearest(robot: Record, search: Record, tree: int, q: Array) -> tuple[int, float]:
+    best, block = spread(math.inf), spread(0)
+    for first in range(0, search.nodes[tree], WIDTH):
+        squares = spread(0)
+        for joint in range(robot.joints):
+            apart = load(search.q, (tree, joint, first)) - q[joint]
+            squares += apart * apart
+        nearer = (squares < best) & (ramp() < search.nodes[tree] - first)
+        best, block = where(nearer, squares, best), where(nearer, first, block)
+    lane = first_bit(~bits(best > lowest(best)))
+    return int(pick(block, lane)) + lane, math.sqrt(pick(best, lane))
+
+
+@routine
+def grow(world: World, task: Record, search: Record, tree: int, edge: Record, goal: int) -> tuple[int, bool]:
+    """Grow a tree towards `edge.b`: by one stride or, given the `goal` that the point leads to, all the way.
+
+    Leaves the new node in `edge.b`. Returns it, or -1, and whether nothing was in the way.
+    """
+    robot = world.robot
+    node, apart = nearest(robot, search, tree, edge.b)
+    share = 1.0 if goal >= 0 else min(search.range[tree, node] / (apart + 1e-9), 1.0)
+    for joint in range(robot.joints):
+        edge.a[joint] = search.q[tree, joint, node]
+        edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * share
+    free = free_share(world, task, task.goal[search.goal[1, node] + 0 if tree else max(goal, 0)], edge.a, edge.b)
+    if free < 1:
+        if free < 2 / WIDTH and goal < 0:
+            search.range[tree, node] = max(0.7 * search.range[tree, node], 0.15)
+        if free < 3 / WIDTH:
+            return -1, False
+        for joint in range(robot.joints):  # Stop short of the obstacle, to leave the new node room to grow.
+            edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * free * 0.75
+    return add_node(robot, search, tree, edge.b, node), free == 1
+
+
+@inline
+def trace(robot: Record, task: Record, search: Record, meeting: tuple[int, int]) -> bool:
+    """Write out the route through two nodes that coincide. False if it has too many corners."""
+    before, node = 0, meeting[0]
+    while search.parent[0, node] >= 0:
+        before, node = before + 1, search.parent[0, node]
+    for tree in range(2):
+        at, node = before, meeting[tree]
+        while node >= 0:
+            if at >= CORNERS:
+                return False
+            for joint in range(robot.joints):
+                search.corner[at, joint] = search.q[tree, joint, node]
+            search.corners, at, node = at + 1, at + 2 * tree - 1, search.parent[tree, node]
+    search.reached = search.goal[1, meeting[1]]
+    for joint in range(robot.joints):
+        search.corner[0, joint] = task.start.q[joint]
+        search.corner[search.corners - 1, joint] = task.goal[search.reached].q[joint]
+    return True
+
+
+@inline
+def drop_corners(world: World, task: Record, search: Record) -> None:
+    """From each corner that stays, go straight to the last one that can be reached so."""
+    corner, kept, at = search.corner, 0, 0
+    while at < search.corners - 1:
+        to = search.corners - 1
+        while to > at + 1 and free_share(world, task, task.goal[search.reached], corner[kept], corner[to]) < 1:
+            to -= 1
+        kept, at = kept + 1, to
+        for joint in range(world.robot.joints):
+            corner[kept, joint] = corner[to, joint]
+    search.corners = kept + 1
+
+
+@routine
+def connect(world: World, task: Record, search: Record, tries: int) -> bool:
+    """Carry on the search for some tries. True if a route is found, after which the next call starts afresh."""
+    robot, edge = world.robot, local(_EDGE)
+    for _ in range(tries):
+        if search.nodes[0] == 0 or max(search.nodes[0], search.nodes[1]) == NODES:
+            plant(robot, task, search)
+        tree = int((search.nodes[1] < search.nodes[0] + task.goals) == (uniform(task) < 0.9))
+        # Half the time, look around a node of the tree: in a tight place few distant points can be steered towards.
+        around = int(uniform(task) * search.nodes[tree]) if uniform(task) < task.tune[11] else -1
+        for joint in range(robot.joints):
+            q = any_position(robot, task, joint)
+            if around >= 0:
+                q = search.q[tree, joint, around] + (uniform(task) - 0.5) * search.range[tree, around] * task.tune[12]
+            edge.b[joint] = min(max(q, robot.lower[joint]), robot.upper[joint])
+        node, _ = grow(world, task, search, tree, edge, tries * 0 - 1)
+        if node >= 0:
+            other, met = grow(world, task, search, 1 - tree, edge, search.goal[tree, node] + 0)
+            if met and trace(robot, task, search, (other, node) if tree else (node, other)):
+                drop_corners(world, task, search)
+                search.nodes[0] = 0
+                return True
+    return False

@@ -1,0 +1,67 @@
+"""The geometry of an obstacle: a box, swept by a disc in its xy plane and then by a ball."""
+
+import math
+
+from cnp_planner.kernels.compile import inline
+from cnp_planner.kernels.lanes import Lanes, bits, where
+from cnp_planner.kernels.memory import load
+from cnp_planner.kernels.records import BALL, DISC, HALF
+from cnp_planner.kernels.vectors import Array, Vec, choose, place, read_frame, read_vec, rotate, unrotate, vec
+
+
+@inline
+def signed_distance(point: Vec, half: Vec, disc: float, ball: float) -> tuple[Lanes, Vec]:
+    """How far points in the solid's frame are outside it, and the unit direction in which that grows.
+
+    A solid with a disc has no width of its own: it is a cylinder.
+    """
+    if disc > 0:
+        radial = math.sqrt(point.x * point.x + point.y * point.y + 1e-20)
+        side, top = radial - disc, abs(point.z) - half.z
+        deepest = max(side, top)
+        outside = deepest > 1e-9
+        across = where(outside, max(side, 0), where(side > top, 1, 0)) / radial
+        away = vec(point.x * across, point.y * across, where(outside, max(top, 0), where(side > top, 0, 1)))
+    else:
+        x, y, z = abs(point.x) - half.x, abs(point.y) - half.y, abs(point.z) - half.z
+        deepest = max(max(x, y), z)
+        outside = deepest > 1e-9
+        face = vec(where(x < deepest, 0, 1), where(y < deepest, 0, 1), where(z < deepest, 0, 1))
+        away = choose(outside, vec(max(x, 0), max(y, 0), max(z, 0)), face)
+        away = vec(where(point.x < 0, -away.x, away.x), where(point.y < 0, -away.y, away.y), away.z)
+    away = vec(away.x, away.y, where(point.z < 0, -away.z, away.z))
+    length = math.sqrt(away @ away + 1e-30)
+    return where(outside, length, deepest) - ball, away * (1 / length)
+
+
+@inline
+def measure(solids: Array, solid: int, point: Vec) -> tuple[Lanes, Vec]:
+    """`signed_distance` in the base frame."""
+    frame, half = read_frame(solids, solid), read_vec(solids, (solid, HALF))
+    distance, away = signed_distance(
+        unrotate(frame, point - frame.origin), half, solids[solid, DISC], solids[solid, BALL]
+    )
+    return distance, rotate(frame, away)
+
+
+@inline
+def core_support(solids: Array, solid: int, direction: Vec) -> Vec:
+    """The point of a solid, without its ball, that lies farthest along a direction. Both are in the base frame."""
+    frame, half = read_frame(solids, solid), read_vec(solids, (solid, HALF))
+    d = unrotate(frame, direction)
+    rim = solids[solid, DISC] / math.sqrt(d.x * d.x + d.y * d.y + 1e-300)
+    corner = vec(math.copysign(half.x, d.x), math.copysign(half.y, d.y), math.copysign(half.z, d.z))
+    return place(frame, corner + vec(d.x * rim, d.y * rim, 0.0))
+
+
+@inline
+def overlapping(bounds: Array, first: int, low: Vec, high: Vec) -> int:
+    """A bit for each of the sixteen solids from `first` on whose bounding box meets the box from `low` to `high`."""
+    return bits(
+        (load(bounds, (0, first)) < high.x)
+        & (load(bounds, (1, first)) < high.y)
+        & (load(bounds, (2, first)) < high.z)
+        & (load(bounds, (3, first)) > low.x)
+        & (load(bounds, (4, first)) > low.y)
+        & (load(bounds, (5, first)) > low.z)
+    )

@@ -1,0 +1,79 @@
+"""Random planning problems: a generated scene, with a start and a goal that are both free."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cnp_planner.kernels.goals import FOUND
+from cnp_planner.learning.scenes import Layout, generate
+from cnp_planner.planning.planner import CLEARANCE
+from cnp_planner.planning.problem import Problem
+from cnp_planner.planning.request import Request
+from cnp_planner.world.pose import Pose
+from cnp_planner.world.robot import Robot
+from cnp_planner.world.scene import Scene
+
+Layouts = Callable[[np.random.Generator], Layout]
+
+HOME_SHARE, RANDOM_SHARE = 0.35, 0.2  # Of the starts. The rest hold another of the scene's targets.
+BARREN = 1000  # Layouts in a row without a problem, before giving up.
+
+
+class Case(NamedTuple):
+    """`q_goal` is one free configuration at `goal`. Nothing says that a path exists."""
+
+    family: str
+    scene: Scene
+    q0: np.ndarray
+    goal: Pose
+    q_goal: np.ndarray
+
+
+def cases(robot: Robot, seed: int, family: str | None = None, *, random_starts: bool = False) -> Iterator[Case]:
+    """Endless problems, each in a new scene of one family or of the training mix."""
+    rng = np.random.default_rng(seed)
+    for layout, found in problems(robot, rng, partial(generate, family=family), 1, random_starts):
+        goal, problem = found[0]
+        yield Case(layout.family, layout.scene, problem.request.start, goal, problem.goals[0])
+
+
+def problems(
+    robot: Robot, rng: np.random.Generator, layouts: Layouts, most: int, random_starts: bool = False
+) -> Iterator[tuple[Layout, list[tuple[Pose, Problem]]]]:
+    """Endless layouts, each with from 1 to `most` of its targets posed as problems."""
+    barren = 0
+    while barren < BARREN:
+        layout, found = layouts(rng), []
+        for index, target in enumerate(layout.targets):
+            start = _anywhere(robot, rng) if random_starts else _start(robot, rng, layout, index)
+            if (problem := _posed(robot, rng, layout.scene, start, target)).outcome == FOUND:
+                found.append((target, problem))
+            if len(found) == most:
+                break
+        barren = 0 if found else barren + 1
+        if found:
+            yield layout, found
+    raise ValueError(f"found no free start and goal for robot {robot.name!r} in {BARREN} tries: is it walled in?")
+
+
+def _posed(robot: Robot, rng: np.random.Generator, scene: Scene, start: np.ndarray, goal: Pose) -> Problem:
+    request = Request(start, robot.fingers, np.array(goal.flat), scene)
+    return Problem(request, robot, CLEARANCE, int(rng.integers(2**62)))
+
+
+def _anywhere(robot: Robot, rng: np.random.Generator) -> np.ndarray:
+    return rng.uniform(robot.limits.lower, robot.limits.upper)
+
+
+def _start(robot: Robot, rng: np.random.Generator, layout: Layout, goal: int) -> np.ndarray:
+    kind = rng.random()
+    if kind < RANDOM_SHARE:
+        return _anywhere(robot, rng)
+    home = np.clip(rng.normal(robot.home, rng.choice((0.0, 0.1, 0.4))), robot.limits.lower, robot.limits.upper)
+    if kind < RANDOM_SHARE + HOME_SHARE:
+        return home
+    other = layout.targets[(goal + rng.integers(1, len(layout.targets))) % len(layout.targets)]
+    holding = _posed(robot, rng, layout.scene, home, other).goals
+    return holding[rng.integers(len(holding))].copy() if len(holding) else home

@@ -1,0 +1,96 @@
+"""The trained proposal model, run by onnxruntime."""
+
+import json
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from cnp_planner.kernels.features import STATE
+from cnp_planner.kernels.lanes import WIDTH
+from cnp_planner.kernels.records import POINTS, PROBES
+from cnp_planner.world.checks import refusal
+from cnp_planner.world.robot import Robot, reading
+
+FORMAT = 1
+FOLDER, DESCRIPTION_FILE, SAMPLER_FILE = "model", "model.json", "sampler.onnx"
+
+
+class Model:
+    """A model folder: a description, and a graph from noise and features to detours from the straight move."""
+
+    def __init__(self, folder: Path) -> None:
+        with reading(folder / DESCRIPTION_FILE) as text:
+            self.robot, self.joint_names, self.probes = _parse(text)
+        try:
+            self._session = _open((folder / SAMPLER_FILE).read_bytes())
+            self._noise_size = int(self._session.get_inputs()[0].shape[1])
+            features = np.zeros((1, STATE + WIDTH * len(self.probes)), np.float32)
+            if self.propose(features, 1, 0)[0].shape != (1, len(self.joint_names), POINTS):
+                raise ValueError(f"its output does not fit {DESCRIPTION_FILE}")
+        except Exception as error:  # The errors of onnxruntime have no narrower base.
+            raise ValueError(f"cannot load {folder / SAMPLER_FILE}, which is missing or damaged: {error}") from None
+
+    def propose(self, features: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """`count` detours, shared out among the goals that the rows of `features` describe, and the goal of each."""
+        noise, goals = _draws(count, self._noise_size, len(features), seed)
+        return self._session.run(["detours"], {"noise": noise, "features": features, "goals": goals})[0], goals
+
+
+def model_for(robot: Robot, model: Any) -> Model | None:
+    """The model in a folder or, for None, the robot's own. A user's robot may have none."""
+    if model is None:
+        return _own_model(robot)
+    if not isinstance(model, str | os.PathLike):
+        raise refusal("model", model, "the path of a model folder, or None")
+    folder = os.path.abspath(os.path.expanduser(model))
+    sampler = os.path.join(folder, SAMPLER_FILE)
+    return _load(folder, robot, os.path.getmtime(sampler) if os.path.exists(sampler) else None)
+
+
+@lru_cache(maxsize=32)
+def _own_model(robot: Robot) -> Model | None:
+    folder = robot.folder / FOLDER
+    return _load(folder, robot, None) if folder.exists() else None
+
+
+@lru_cache(maxsize=8)
+def _load(folder: str | Path, robot: Robot, modified: float | None) -> Model:
+    """`modified` is in the cache's key, so that a model which is trained again is read again."""
+    model = Model(Path(folder))
+    if (model.robot, model.joint_names) != (robot.name, tuple(robot.joint_names)):
+        raise ValueError(
+            f"the model in {folder} is for robot {model.robot!r} with joints {', '.join(model.joint_names)}, "
+            f"not for {robot.name!r} with joints {', '.join(robot.joint_names)}"
+        )
+    return model
+
+
+def _parse(text: str) -> tuple[str, tuple[str, ...], np.ndarray]:
+    try:
+        fields = json.loads(text)
+        if fields["format"] != FORMAT:
+            raise ValueError(f"it has format {fields['format']!r}, and this release reads format {FORMAT}")
+        joints = tuple(map(str, fields["joint_names"]))
+        probes = np.array([(np.transpose(g["points"]), g["frame"], g["moment"]) for g in fields["probes"]], PROBES)
+        if not all(0 <= frame <= len(joints) and 0 <= moment < WIDTH for _, frame, moment in probes):
+            raise ValueError(f"a probe's frame must be from 0 to {len(joints)}, and its moment from 0 to {WIDTH - 1}")
+        return fields["robot"], joints, probes
+    except KeyError as error:
+        raise ValueError(f"it lacks the field {error}") from None
+    except (TypeError, OverflowError, RecursionError) as error:
+        raise ValueError(f"it is not a model's description: {error}") from None
+
+
+def _open(graph: bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+@lru_cache(maxsize=256)
+def _draws(count: int, size: int, goals: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.random.default_rng(seed).standard_normal((count, size), np.float32), np.arange(count) % goals

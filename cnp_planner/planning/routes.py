@@ -1,0 +1,82 @@
+"""The fallback: searching for a route of straight legs, and making a curve of it."""
+
+from collections.abc import Iterator
+from itertools import count, pairwise
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from cnp_planner.kernels import steps
+from cnp_planner.kernels.goals import FOUND
+from cnp_planner.kernels.paths import PROGRESS
+from cnp_planner.kernels.records import SEARCH
+from cnp_planner.planning.problem import Curve, Problem
+from cnp_planner.planning.request import Options
+
+TRIES = 24  # Between looks at the clock.
+PATIENCE = 24  # Such slices, before the search takes other goal configurations. It doubles each time.
+POLISH, BUDGET = 6, 30  # Steps of refinement.
+ROUTES = 3  # That refinement may fail on, before a motion that stops at each corner is accepted.
+
+
+class Route(NamedTuple):
+    problem: Problem
+    goal: int
+    corners: np.ndarray
+
+
+def searched(problem: Problem, options: Options, deadline: float) -> Curve | None:
+    halting = None
+    for found, route in enumerate(_routes(problem, options, deadline), 1):
+        if curve := smoothed(route):
+            return curve
+        halting = halting or _halting(route)
+        if halting and found >= ROUTES:
+            break
+    return halting
+
+
+def find_routes(problem: Problem, slices: int, deadline: float) -> Iterator[Route]:
+    state = np.empty(1, SEARCH)
+    state["nodes"] = 0
+    for _ in range(slices):
+        if perf_counter() > deadline:
+            return
+        if steps.search(*problem.arguments, state, TRIES):
+            corners = state["corner"][0, : state["corners"].item(), : problem.joints].copy()
+            yield Route(problem, state["reached"].item(), corners)
+
+
+def as_detour(corners: np.ndarray) -> np.ndarray:
+    """A route as one detour from the straight move."""
+    along = np.append(0.0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
+    points = np.array([np.interp(PROGRESS * along[-1], along, joint - joint[0]) for joint in corners.T])
+    return (points - np.outer(corners[-1] - corners[0], PROGRESS)).astype(np.float32)[None]
+
+
+def smoothed(route: Route) -> Curve | None:
+    """Refine a route. If that pulls it into a place too tight for the spheres to guide it, keep nearer to it."""
+    detour, goal = as_detour(route.corners), np.array([route.goal])
+    return route.problem.refined(detour, goal, POLISH, BUDGET) or route.problem.refined(detour, goal, 0, BUDGET)
+
+
+def _routes(problem: Problem, options: Options, deadline: float) -> Iterator[Route]:
+    """The quickest goal configurations may all be walled in, so a search that lasts takes others."""
+    for attempt in count():
+        yield from find_routes(problem, PATIENCE << attempt, deadline)
+        if perf_counter() > deadline:
+            return
+        seed = problem.task["random"].item() >> 1
+        fresh = Problem(problem.request, options.robot, options.clearance, seed, roam=True)
+        problem = fresh if fresh.outcome == FOUND else problem
+
+
+def _halting(route: Route) -> Curve | None:
+    legs = []
+    for leg in pairwise(route.corners):
+        if not (curve := route.problem.straight(route.goal, leg)):
+            return None
+        legs.append(curve)
+    points = np.hstack([legs[0].points[:, :3], *(leg.points[:, 3:] for leg in legs)])
+    return Curve(points, max(leg.step for leg in legs))

@@ -1,0 +1,54 @@
+"""A timed joint trajectory."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from cnp_planner.kernels.curves import sample_curve
+from cnp_planner.world.checks import number, refusal
+from cnp_planner.world.robot import Robot
+
+Origin = Literal["direct", "flow", "search"]
+MAX_SAMPLES = 20_000_000
+
+
+class Samples(NamedTuple):
+    """Times (n,) in seconds, and the arm's positions, velocities and accelerations (n, joints) at them."""
+
+    t: np.ndarray
+    q: np.ndarray
+    qd: np.ndarray
+    qdd: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trajectory:
+    """A motion from rest to rest: a uniform cubic B-spline in time, so its acceleration is continuous."""
+
+    control_points: np.ndarray  # (joints, n). The spline has n - 3 spans of equal length.
+    duration: float
+    origin: Origin
+    robot: Robot
+    fingers: tuple[float, ...]  # Where the robot's fingers must be for the proof to hold.
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        return self.robot.joint_names
+
+    def sample(self, dt: float = 0.001) -> Samples:
+        """The states at 0, dt, 2 dt... and at the end, which may be less than `dt` after the one before."""
+        if not (dt := number(dt, "dt")) * MAX_SAMPLES >= self.duration:
+            raise refusal("dt", dt, f"a positive number of seconds that gives at most {MAX_SAMPLES:,} samples")
+        t = np.arange(max(math.ceil(self.duration / dt - 1e-6), 1) + 1, dtype=float)
+        t *= dt
+        t[-1] = self.duration
+        points = self.control_points
+        q, qd, qdd = (np.empty((len(t), len(points))) for _ in range(3))
+        sample_curve(points, self.duration / (points.shape[1] - 3), t, q, qd, qdd)
+        q[-1], qd[-1], qdd[-1] = points[:, -1], 0.0, 0.0
+        return Samples(t, q, qd, qdd)
+
+    def __repr__(self) -> str:
+        return f"<Trajectory of {self.duration:.3f} s for {self.robot.name}, origin {self.origin!r}>"
