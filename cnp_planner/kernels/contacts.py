@@ -38,6 +38,7 @@ SWEEP = record(
     gap=("f4", WIDTH),
     sphere=("f4", 4, WIDTH),  # Its centre in the body's frame, and its radius.
     normal=("f4", 3, WIDTH),  # In the frame of the other body, or of the base.
+    sunk="i8",  # A bit for each lane where a sphere is so deep in the other that the body must be too.
     body="i8",
     other="i8",
     # What is left to look at.
@@ -96,13 +97,16 @@ def measure_obstacle(world: World, sweep: Record) -> None:
         relative(pose, load_frame(sweep.begin.frame, frame)), relative(pose, load_frame(sweep.end.frame, frame))
     )
     extent, disc, ball = read_vec(solids, (solid, HALF)), solids[solid, DISC], solids[solid, BALL]
+    deepest = spread(math.inf)
     gap, nearest, radius, normal = spread(math.inf), middle.x, spread(0), middle.x
     for sphere in range(robot.first_sphere[body], robot.first_sphere[body + 1]):
         centre = read_vec(robot.sphere, sphere)
         distance, away = signed_distance(place(middle, centre), extent, disc, ball)
+        deepest = min(deepest, distance - robot.sphere[sphere, 3])
         distance -= abs(away @ place(half, centre)) + robot.sphere[sphere, 3]
         nearest, normal = choose(distance < gap, centre, nearest), choose(distance < gap, away, normal)
         gap, radius = min(distance, gap), where(distance < gap, robot.sphere[sphere, 3], radius)
+    sweep.sunk = bits(deepest + load(sweep.sag, frame) < -robot.overshoot[body])
     store(sweep.gap, 0, gap)
     store_vec(sweep.sphere, 0, nearest)
     store(sweep.sphere, 3, radius)
@@ -121,6 +125,7 @@ def measure_pair(robot: Record, sweep: Record) -> None:
     whole, travel = place(middle, read_vec(robot.bound, body)), place(half, read_vec(robot.bound, body))
     near = math.sqrt(travel @ travel) + load(sweep.sag, moving) + (robot.bound[body, 3] + sweep.within + ROUNDING)
     store(sweep.gap, 0, math.inf)
+    sweep.sunk = 0
     for still in range(robot.first_sphere[other], robot.first_sphere[other + 1]):
         fixed, radius = read_vec(robot.sphere, still), robot.sphere[still, 3]
         if not bits((whole - fixed) @ (whole - fixed) < (near + radius) * (near + radius)):
@@ -140,14 +145,15 @@ def next_obstacle(world: World, sweep: Record) -> bool:
     """Step to the next body and obstacle whose bounding boxes meet: by blocks of obstacles, and from the tool back."""
     while not sweep.pending:
         sweep.body -= 1
-        while sweep.body < 0 or world.robot.frame[sweep.body] == 0:  # The base may stand on anything.
+        while sweep.body < 0:
             sweep.block += WIDTH
             if sweep.block >= len(world.solids):
                 return False
             if overlapping(world.bounds, sweep.block, read_vec(sweep.box, BODIES), read_vec(sweep.box, (BODIES, 3))):
                 sweep.body = world.robot.bodies - 1
-        low, high = read_vec(sweep.box, sweep.body), read_vec(sweep.box, (sweep.body, 3))
-        sweep.pending = overlapping(world.bounds, sweep.block, low, high)
+        if world.robot.frame[sweep.body] > 0:  # The base may stand on anything.
+            low, high = read_vec(sweep.box, sweep.body), read_vec(sweep.box, (sweep.body, 3))
+            sweep.pending = overlapping(world.bounds, sweep.block, low, high)
     sweep.other = sweep.block + first_bit(sweep.pending)
     sweep.pending &= sweep.pending - 1
     return True

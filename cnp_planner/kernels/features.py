@@ -1,28 +1,45 @@
 """What the proposal model is told about a problem."""
 
-from cnp_planner.kernels.compile import routine
+from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.kinematics import CHAIN, forward, tool_frame
 from cnp_planner.kernels.lanes import WIDTH, first_bit, highest, lowest, ramp, spread
 from cnp_planner.kernels.memory import local, store
 from cnp_planner.kernels.records import JOINTS, Record, World, record
 from cnp_planner.kernels.solids import measure, overlapping
-from cnp_planner.kernels.vectors import Array, lane_frame, load_vec, place, store_frame, vec
+from cnp_planner.kernels.vectors import Array, cross, lane_frame, load_vec, place, read_vec, unrotate, vec
 
 SIGHT = 0.15  # Metres. A probe reads 0 this far from everything, and 1 on a surface.
-STATE = 2 * JOINTS + 24  # The columns before the probes: start and goal joints, then the hand's frame at each.
+# The columns before the probes: each joint's travel; then, at each end, the hand's frame, and for each joint how it
+# moves the tool and where it is.
+_END = 12 + 4 * JOINTS
+STATE = JOINTS + 2 * _END
+
+
+@inline
+def describe_end(robot: Record, line: Record, lane: int, features: Array) -> None:
+    hand = lane_frame(line.frame, (robot.joints, 0, lane))
+    tool = place(hand, read_vec(robot.tool, 9))
+    for row in range(12):
+        features[row] = line.frame[robot.joints, row, lane]
+    for joint in range(robot.joints):
+        frame = lane_frame(line.frame, (joint + 1, 0, lane))
+        motion = unrotate(hand, frame.z if robot.slides[joint] else cross(frame.z, tool - frame.origin))
+        at = 12 + 4 * joint
+        features[at], features[at + 1], features[at + 2] = 2 * motion.x, 2 * motion.y, 2 * motion.z
+        features[at + 3] = 0.5 * line.q[joint, lane]
 
 
 @routine
 def describe(world: World, start: Array, goal: Array, probes: Array, features: Array) -> None:
     robot, line = world.robot, local(CHAIN)
-    for joint in range(JOINTS):
-        used = joint < robot.joints
-        features[joint], features[JOINTS + joint] = (start[joint], goal[joint]) if used else (0.0, 0.0)
-        store(line.q, joint, features[joint] + ramp() * ((features[JOINTS + joint] - features[joint]) / (WIDTH - 1)))
+    for column in range(STATE):
+        features[column] = 0
+    for joint in range(robot.joints):
+        features[joint] = goal[joint] - start[joint]
+        store(line.q, joint, start[joint] + ramp() * (features[joint] / (WIDTH - 1)))
     forward(robot, line)
-    for row in range(12):
-        features[2 * JOINTS + row] = line.frame[robot.joints, row, 0]
-        features[2 * JOINTS + 12 + row] = line.frame[robot.joints, row, WIDTH - 1]
+    for end in range(2):
+        describe_end(robot, line, end * (WIDTH - 1), features[JOINTS + end * _END :])
     for index in range(len(probes)):
         group = probes[index]
         points = place(lane_frame(line.frame, (group.frame, 0, group.moment)), load_vec(group.point, 0))

@@ -16,7 +16,7 @@ from cnp_planner.kernels.vectors import Array, Frame
 
 FOUND, UNREACHABLE, BLOCKED = 0, 1, 2
 WANTED = 4
-BATCHES = 3  # Of sixteen seeds, in one round.
+BATCHES = 4  # Of sixteen seeds, in one round.
 ROUNDS = 64  # Before giving up.
 SNAPSHOTS = 4  # Of each seed, on its way along the self-motion.
 DISTINCT = 0.5  # Radians between two goals, in some joint.
@@ -44,7 +44,7 @@ def keep(robot: Record, task: Record, q: Array, arrived: int, pool: Record, row:
         store(pool.q, (row, joint), load(q, joint))
         travel = abs(load(q, joint) - task.start.q[joint])
         time, length = max(time, least_time(robot, joint, travel)), length + travel * travel
-    store(pool.cost, row, time + LENGTH_COST * math.sqrt(length))
+    store(pool.cost, row, time + task.tune[26] * math.sqrt(length))
     for lane in range(WIDTH):
         if not arrived >> lane & 1:
             pool.cost[row, lane] = math.inf
@@ -56,18 +56,20 @@ def keep(robot: Record, task: Record, q: Array, arrived: int, pool: Record, row:
 def fill(robot: Record, task: Record, target: Frame, pool: Record, local_seeds: bool, roam: bool) -> None:
     """Solve from fresh seeds. Local seeds begin with the start itself, and spread out from it."""
     solver = local(SOLVER)
-    for batch in range(BATCHES):
+    for row in range(_ROWS):
+        store(pool.cost, row, math.inf)
+    for batch in range(int(task.tune[29])):
         for joint in range(robot.joints):
             for lane in range(WIDTH):
                 solver.chain.q[joint, lane] = any_position(robot, task, joint)
-            if local_seeds and batch == 0:
+            if local_seeds and batch < task.tune[40]:
                 start = task.start.q[joint]
                 store(solver.chain.q, joint, start + (load(solver.chain.q, joint) - start) * (ramp() * (1 / WIDTH)))
             store(solver.blocked, joint, 0)
         for snapshot in range(SNAPSHOTS):
             arrived = 0
-            for iteration in range(5 if snapshot else 12):
-                arrived = ik_step(robot, solver, target, task.start.q, snapshot > 0 and iteration < min(snapshot, 2))
+            for iteration in range(int(task.tune[30]) + 3 if snapshot else int(task.tune[31])):
+                arrived = ik_step(robot, solver, target, task.start.q, snapshot > 0 and iteration < (task.tune[30] if snapshot > 1 else 1), task.tune)
             keep(robot, task, solver.chain.q, arrived, pool, batch * SNAPSHOTS + snapshot, roam)
 
 
@@ -121,7 +123,7 @@ def shortlist(world: World, task: Record, pool: Record, best: Record) -> bool:
             slack += robot.overshoot[-1 - sweep.other] if sweep.other < 0 else np.float32(0)
             crowding = max(crowding, where(gap < -slack - 1e-3, HOPELESS, sweep.within - gap))
     cost = load(best.cost, 0)
-    store(best.cost, 0, cost + where(crowding < HOPELESS, CROWDING_COST * crowding * min(cost, 1), 2 * HOPELESS))
+    store(best.cost, 0, cost + where(crowding < HOPELESS, task.tune[27] * crowding * min(cost, 1), 2 * HOPELESS))
     return True
 
 
@@ -131,7 +133,7 @@ def admit(world: World, task: Record, best: Record) -> None:
     robot, end, first = world.robot, task.goal[task.goals], task.goal[0]
     if end.shortfall > first.shortfall + 5e-5:
         return
-    strike_near(robot, best, len(best.cost[:1]), end.q, DISTINCT)
+    strike_near(robot, best, len(best.cost[:1]), end.q, task.tune[33] + 0.0)
     if end.shortfall < first.shortfall - 5e-5:
         for joint in range(robot.joints):
             first.q[joint] = end.q[joint]
@@ -152,12 +154,12 @@ def is_nearby(robot: Record, a: Array, b: Array) -> bool:
 def find_goals(world: World, task: Record, target: Frame, roam: bool) -> int:
     """Put goal configurations in the task: the quickest few or, to `roam`, as many as fit and of any kind."""
     robot, pool, best = world.robot, local(_POOL), local(_POOL)
-    outcome, wanted, one = UNREACHABLE, GOALS if roam else WANTED, len(best.cost[:1])
+    outcome, wanted, one = UNREACHABLE, GOALS if roam else int(task.tune[28]), len(best.cost[:1])
     for attempt in range(ROUNDS):
         fill(robot, task, target, pool, attempt == 0 and not roam, roam)
         while task.goals < wanted and shortlist(world, task, pool, best):
             for kept in range(task.goals):
-                strike_near(robot, best, one, task.goal[kept].q, DISTINCT)
+                strike_near(robot, best, one, task.goal[kept].q, task.tune[33] + 0.0)
             while task.goals < wanted:
                 row, lane, cost = cheapest(best, one)
                 if cost == math.inf or (cost > HOPELESS and outcome == BLOCKED):

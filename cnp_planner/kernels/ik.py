@@ -55,7 +55,7 @@ def pose_error(tool: Frame, target: Frame, error: Array) -> Lanes:
 
 
 @inline
-def aim_at_start(robot: Record, q: Array, start: Array, system: Record) -> None:
+def aim_at_start(robot: Record, q: Array, start: Array, system: Record, eps: float) -> None:
     """Ask for Newton's step on a cost that is ruled by the joint which takes longest to get from the start."""
     longest = spread(1e-6)
     for joint in range(robot.joints):
@@ -64,13 +64,13 @@ def aim_at_start(robot: Record, q: Array, start: Array, system: Record) -> None:
         travel = load(q, joint) - start[joint]
         share = travel / (longest * robot.velocity[joint])
         power = share * share * share * share * share * share
-        mobility = 0.1 / (7 * power + 0.1)
+        mobility = eps / (7 * power + eps)
         store(system.mobility, joint, mobility)
-        store(system.move, joint, -travel * (10 * power + 1) * mobility)
+        store(system.move, joint, -travel * (power / eps + 1) * mobility)
 
 
 @routine
-def ik_step(robot: Record, solver: Record, target: Frame, start: Array, pull: bool) -> int:
+def ik_step(robot: Record, solver: Record, target: Frame, start: Array, pull: bool, tune) -> int:
     """Move every lane towards the target and, with `pull`, along the self-motion that shortens its way from `start`.
 
     Without `pull`, lanes that are on target stay where they are. Returns a bit for each lane that was on target.
@@ -82,11 +82,11 @@ def ik_step(robot: Record, solver: Record, target: Frame, start: Array, pull: bo
     for row in range(6):
         for column in range(row + 1):
             store(system.matrix, (row, column), 0)
-        store(system.matrix, (row, row), 0.03 * miss + 2e-6)
+        store(system.matrix, (row, row), tune[36] * miss + 2e-6)
     if pull:
-        aim_at_start(robot, chain.q, start, system)
+        aim_at_start(robot, chain.q, start, system, tune[32])
     for joint in range(robot.joints):
-        free = 1 - 0.999 * load(solver.blocked, joint)
+        free = 1 - tune[39] * load(solver.blocked, joint)
         mobility = free * load(system.mobility, joint) if pull else free
         move = free * load(system.move, joint) if pull else spread(0)
         store(system.mobility, joint, mobility)
@@ -109,7 +109,7 @@ def ik_step(robot: Record, solver: Record, target: Frame, start: Array, pull: bo
         store(system.move, joint, load(system.move, joint) + load(system.mobility, joint) * push)
         largest = max(largest, abs(load(system.move, joint)))
     arrived = miss < METRES * METRES
-    scale = min(LARGEST_PULL / largest, 1) if pull else where(arrived, 0, min(LARGEST_STEP / largest, 1))
+    scale = min(tune[37] / largest, 1) if pull else where(arrived, 0, min(tune[38] / largest, 1))
     for joint in range(robot.joints):
         q = load(chain.q, joint) + load(system.move, joint) * scale
         store(solver.blocked, joint, where((q < robot.lower[joint]) | (q > robot.upper[joint]), 1, 0))

@@ -1,5 +1,7 @@
 """Paths: uniform cubic B-splines of sixteen control points a joint, which pass through their first and last."""
 
+import math
+
 import numpy as np
 
 from cnp_planner.kernels.compile import inline, routine
@@ -67,6 +69,14 @@ def set_path(robot: Record, start: Record, goal: Record, detour: Array, path: Ar
         line, offset = straight(start.q[joint], goal.q[joint]), load(detour, joint)
         inner = min(max(line + where(abs(offset) < 1e3, offset, 0), robot.lower[joint]), robot.upper[joint])
         store(path, joint, where((ramp() > 0) & (ramp() < SPANS), inner, line))
+
+
+@routine
+def path_length(robot: Record, path: Array) -> float:
+    squares = spread(0)
+    for joint in range(robot.joints):
+        squares += steps(load(path, joint)) * steps(load(path, joint))
+    return total(math.sqrt(squares)) + 0.0
 
 
 @routine

@@ -121,6 +121,7 @@ def free_spans(world: World, task: Record, goal: Record, spans: Record) -> int:
     sweep_spans(robot, spans, spread(0), 1.0, sweep)
     begin_scan(robot, sweep, task.clearance)
     while free and next_contact(world, sweep):
+        free = first_bit(sweep.sunk | 1 << free)
         needs = min(relaxed(robot, sweep, task.start, task.clearance), relaxed(robot, sweep, goal, task.clearance))
         doubts = bits(load(sweep.gap, 0) < needs) & ((1 << free) - 1)
         while doubts:

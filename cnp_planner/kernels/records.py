@@ -65,7 +65,7 @@ END = record(
 # The state of one plan.
 TASK = record(
     clearance="f8",
-    tune=("f4", 32),
+    tune=("f4", 48),
     stat=("f4", 16),
     random="u8",
     start=END,

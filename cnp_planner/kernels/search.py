@@ -4,15 +4,18 @@ import math
 
 from cnp_planner.kernels.chance import any_position, uniform
 from cnp_planner.kernels.compile import inline, routine
+from cnp_planner.kernels.ik import SOLVER, ik_step
+from cnp_planner.kernels.kinematics import forward
 from cnp_planner.kernels.lanes import WIDTH, bits, first_bit, lowest, pick, ramp, spread, where
 from cnp_planner.kernels.memory import load, local, store
 from cnp_planner.kernels.proof import SPANS, free_spans
-from cnp_planner.kernels.records import CORNERS, JOINTS, NODES, Record, World, record
-from cnp_planner.kernels.vectors import Array
+from cnp_planner.kernels.records import CORNERS, GOALS, JOINTS, NODES, Record, World, record
+from cnp_planner.kernels.vectors import Array, Frame, compose, lane_frame, read_frame
 
+RETREATS = 0.05, 0.13, 0.23, 0.35  # Metres.
 STRIDE = 1.2  # Radians that a tree grows at a time.
 
-_EDGE = record(a=("f8", JOINTS), b=("f8", JOINTS))
+_EDGE = record(a=("f8", JOINTS), b=("f8", JOINTS), tip=("i8", GOALS))
 
 
 @routine
@@ -38,12 +41,38 @@ def add_node(robot: Record, search: Record, tree: int, q: Array, parent: int) ->
     return node
 
 
+@inline
+def back_out(world: World, task: Record, search: Record, tree: int) -> None:
+    """Grow each root by drawing the tool straight back, which is how most grasps are left."""
+    robot, solver, edge, roots = world.robot, local(SOLVER), local(_EDGE), search.nodes[tree]
+    for joint in range(robot.joints):
+        store(solver.chain.q, joint, where(ramp() < roots, load(search.q, (tree, joint)), search.q[tree, joint, 0]))
+        store(solver.blocked, joint, 0)
+    forward(robot, solver.chain)
+    tool = compose(lane_frame(solver.chain.frame, (robot.joints, 0, 0)), read_frame(robot.tool, 0))
+    for root in range(roots):
+        edge.tip[root] = root
+    for back in RETREATS:
+        target = Frame(tool.x, tool.y, tool.z, tool.origin - tool.z * back)
+        for _ in range(3):
+            ik_step(robot, solver, target, task.start.q, roots < 0, task.tune)
+        for root in range(roots):
+            tip = edge.tip[root]
+            if tip >= 0:
+                for joint in range(robot.joints):
+                    edge.a[joint], edge.b[joint] = search.q[tree, joint, tip], solver.chain.q[joint, root]
+                free = free_share(world, task, task.goal[root], edge.a, edge.b) == 1
+                edge.tip[root] = add_node(robot, search, tree, edge.b, tip) if free else -1
+
+
 @routine
-def plant(robot: Record, task: Record, search: Record) -> None:
+def plant(world: World, task: Record, search: Record) -> None:
     for tree in range(2):
         search.nodes[tree] = 0
         for root in range(task.goals if tree else 1):
-            add_node(robot, search, tree, task.goal[root].q if tree else task.start.q, root * 0 - 1)
+            add_node(world.robot, search, tree, task.goal[root].q if tree else task.start.q, root * 0 - 1)
+        if task.tune[19]:
+            back_out(world, task, search, tree)
 
 
 @inline
@@ -75,11 +104,11 @@ def grow(world: World, task: Record, search: Record, tree: int, edge: Record, go
     free = free_share(world, task, task.goal[search.goal[1, node] + 0 if tree else max(goal, 0)], edge.a, edge.b)
     if free < 1:
         if free < 2 / WIDTH and goal < 0:
-            search.range[tree, node] = max(0.7 * search.range[tree, node], 0.15)
-        if free < 3 / WIDTH:
+            search.range[tree, node] = max(task.tune[20] * search.range[tree, node], task.tune[21])
+        if free < task.tune[22] / WIDTH:
             return -1, False
         for joint in range(robot.joints):  # Stop short of the obstacle, to leave the new node room to grow.
-            edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * free * 0.75
+            edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * free * task.tune[23]
     return add_node(robot, search, tree, edge.b, node), free == 1
 
 
@@ -95,7 +124,7 @@ def trace(robot: Record, task: Record, search: Record, meeting: tuple[int, int])
             if at >= CORNERS:
                 return False
             for joint in range(robot.joints):
-                search.corner[at, joint] = search.q[tree, joint, node]
+                search.corner[at, joint] = min(max(search.q[tree, joint, node], robot.lower[joint]), robot.upper[joint])
             search.corners, at, node = at + 1, at + 2 * tree - 1, search.parent[tree, node]
     search.reached = search.goal[1, meeting[1]]
     for joint in range(robot.joints):
@@ -124,10 +153,10 @@ def connect(world: World, task: Record, search: Record, tries: int) -> bool:
     robot, edge = world.robot, local(_EDGE)
     for _ in range(tries):
         if search.nodes[0] == 0 or max(search.nodes[0], search.nodes[1]) == NODES:
-            plant(robot, task, search)
-        tree = int((search.nodes[1] < search.nodes[0] + task.goals) == (uniform(task) < 0.9))
+            plant(world, task, search)
+        tree = int((search.nodes[1] < search.nodes[0] + task.goals) == (uniform(task) < task.tune[24]))
         # Half the time, look around a node of the tree: in a tight place few distant points can be steered towards.
-        around = int(uniform(task) * search.nodes[tree]) if uniform(task) < task.tune[11] else -1
+        around = int(uniform(task) ** task.tune[25] * search.nodes[tree]) if uniform(task) < task.tune[11] else -1
         for joint in range(robot.joints):
             q = any_position(robot, task, joint)
             if around >= 0:

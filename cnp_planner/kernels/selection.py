@@ -2,7 +2,7 @@
 
 from cnp_planner.kernels.compile import routine
 from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.paths import cruising_time, set_path, straight
+from cnp_planner.kernels.paths import cruising_time, path_length, set_path, straight
 from cnp_planner.kernels.proof import prove
 from cnp_planner.kernels.records import JOINTS, POINTS, Record, World, record
 from cnp_planner.kernels.refine import PROGRAM, improve, linearise
@@ -41,7 +41,7 @@ def refine_best(world: World, task: Record, detours: Array, goals: Array, least:
     count = min(len(detours), CANDIDATES)
     for index in range(count):
         set_path(robot, task.start, task.goal[goals[index]], detours[index], field.path[index])
-        field.score[index], field.steps[index], field.margin[index] = cruising_time(robot, field.path[index]), 0, 0.0
+        field.score[index], field.steps[index], field.margin[index] = cruising_time(robot, field.path[index]) + tune[34] * path_length(robot, field.path[index]) + tune[35], 0, 0.0
     for _ in range(budget):
         best = 0
         for index in range(count):
@@ -56,6 +56,6 @@ def refine_best(world: World, task: Record, detours: Array, goals: Array, least:
         improve(robot, path, tune[14] * tune[17] ** max(field.steps[best] - least, 0), program, tune)
         field.steps[best] += 1
         field.score[best] = (
-            cruising_time(robot, path) + tune[15] * program.overlap + tune[16] * max(field.steps[best] - least, 0)
+            cruising_time(robot, path) + tune[34] * path_length(robot, path) + tune[15] * program.overlap + tune[16] * max(field.steps[best] - least, 0)
         )
     return -1

@@ -7,9 +7,10 @@ from cnp_planner.kernels.compile import kernel
 from cnp_planner.kernels.ends import inspect
 from cnp_planner.kernels.features import describe
 from cnp_planner.kernels.goals import BLOCKED, FOUND, find_goals
+from cnp_planner.kernels.paths import set_path
 from cnp_planner.kernels.records import World
 from cnp_planner.kernels.search import connect
-from cnp_planner.kernels.selection import go_straight, refine_best
+from cnp_planner.kernels.selection import go_straight, refine_best, settle
 from cnp_planner.kernels.vectors import read_frame
 
 START_BLOCKED = 3
@@ -31,7 +32,7 @@ def find_ends(
     """Begin a task: check the start, and find goal configurations. `goal` is a frame's twelve numbers, or joints."""
     world, task = World(robots[0], solids, bounds), tasks[0]
     task.clearance, task.random, task.goals = clearance, np.uint64(seed), 0
-    for i in range(32):
+    for i in range(48):
         task.tune[i] = tune[i]
     for i in range(16):
         task.stat[i] = 0
@@ -53,10 +54,11 @@ def move_straight(robots: Robots, solids: Matrix, bounds: Table, tasks: Tasks, g
 
 @kernel
 def describe_moves(
-    robots: Robots, solids: Matrix, bounds: Table, start: Vector, goals: Matrix, probes: Probes, features: Table
+    robots: Robots, solids: Matrix, bounds: Table, starts: Matrix, goals: Matrix, probes: Probes, features: Table
 ) -> None:
-    for goal in range(len(goals)):
-        describe(World(robots[0], solids, bounds), start, goals[goal], probes, features[goal])
+    """A row of features for each goal, from its own start or from a single one."""
+    for row in range(len(goals)):
+        describe(World(robots[0], solids, bounds), starts[row % len(starts)], goals[row], probes, features[row])
 
 
 @kernel
@@ -71,6 +73,14 @@ def refine(
     budget: int,
 ) -> int:
     return refine_best(World(robots[0], solids, bounds), tasks[0], detours, goals, least, budget)
+
+
+@kernel
+def follow(robots: Robots, solids: Matrix, bounds: Table, tasks: Tasks, detour: Table, goal: int) -> bool:
+    """Time and prove a detour as it is."""
+    world, task = World(robots[0], solids, bounds), tasks[0]
+    set_path(world.robot, task.start, task.goal[goal], detour, task.path[:])
+    return settle(world, task, task.goal[goal], task.path[:])
 
 
 @kernel

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from cnp_planner.kernels import steps
 from cnp_planner.kernels.features import STATE
 from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.kernels.records import POINTS, PROBES
@@ -38,6 +39,13 @@ class Model:
         """`count` detours, shared out among the goals that the rows of `features` describe, and the goal of each."""
         noise, goals = _draws(count, self._noise_size, len(features), seed)
         return self._session.run(["detours"], {"noise": noise, "features": features, "goals": goals})[0], goals
+
+
+def describe(world: tuple[np.ndarray, ...], starts: np.ndarray, goals: np.ndarray, probes: np.ndarray) -> np.ndarray:
+    """The features of moves from starts, or from one start, to goals. `world` is a robot's and a scene's arrays."""
+    features = np.empty((len(goals), STATE + WIDTH * len(probes)), np.float32)
+    steps.describe_moves(*world, starts, goals, probes, features)
+    return features
 
 
 def model_for(robot: Robot, model: Any) -> Model | None:

@@ -12,6 +12,7 @@ from cnp_planner.kernels.goals import FOUND
 from cnp_planner.planning.diagnosis import failure
 from cnp_planner.planning.errors import NoPathFound, UnreachableGoal
 from cnp_planner.planning.goals import JointGoal
+from cnp_planner.planning.model import describe
 from cnp_planner.planning.problem import Curve, Problem
 from cnp_planner.planning.request import Options, Request, checked_options, checked_request
 from cnp_planner.planning.routes import searched
@@ -22,7 +23,7 @@ from cnp_planner.world.scene import Scene
 
 CLEARANCE, PROPOSALS = 0.002, 8
 ROUNDS = 1  # Of proposals.
-POLISH, BUDGET = 2, 32  # Steps of refinement: the least for a proposal, and the most in a round.
+POLISH, BUDGET = 2, 56  # Steps of refinement: the least for a proposal, and the most in a round.
 GOAL_METRES, GOAL_RADIANS = 1e-4, 5e-4
 TICK = 0.001  # At full speed, a motion lasts a whole number of a 1 kHz controller's cycles.
 
@@ -93,7 +94,7 @@ def _first_proved(problem: Problem, options: Options, deadline: float) -> tuple[
 def _proposed(problem: Problem, options: Options, deadline: float) -> Curve | None:
     if (model := options.model) is None:
         return None
-    features = problem.features(model.probes, problem.request.start, problem.goals)
+    features = describe(problem.arguments[:3], problem.request.start[None], problem.goals, model.probes)
     for attempt in range(ROUNDS):
         detours, goals = model.propose(features, options.proposals, options.seed + attempt)
         if (curve := problem.refined(detours, goals, POLISH, BUDGET)) or perf_counter() > deadline:

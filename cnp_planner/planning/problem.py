@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cnp_planner.kernels import steps
-from cnp_planner.kernels.features import STATE
-from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.kernels.records import TASK
 from cnp_planner.planning.packing import packed
 from cnp_planner.planning.request import Request
@@ -15,25 +13,25 @@ from cnp_planner.world.robot import Robot
 NAMES = dict(
     look=0.007,
     opening=0.1,
-    square=0.06,
+    square=.08,
     accel=0.15,
     compl=1e-4,
     force=0.05,
     sweeps=16,
-    lenient=0.5,
-    damp=1.0,
-    aw=0.2,
+    lenient=.75,
+    damp=.8,
+    aw=.1,
     trust=0.35,
     around=0.75,
-    arange=2.0,
+    arange=4.0,
     bump=0.002,
-    stride=0.3,
-    wover=1.0,
+    stride=.4,
+    wover=.5,
     wstep=0.02,
     decay=0.85,
-    opb=50,
+    opb=50,back=1,shrink=.8,floor=.15,minfree=2,keep=.6,bal=.9,recent=.4,iklen=.07,crowd=3,wanted=4,batches=4,pulls=1,first=10,eps=.2,distinct=.5,sellen=.1,fresh=.03,lam=.03,pull=.3,step=.9,block=.999,locals=2,
 )
-TUNE = np.zeros(32)
+TUNE = np.zeros(48)
 TUNE[: len(NAMES)] = list(NAMES.values())
 
 
@@ -64,10 +62,9 @@ class Problem:
         a, b = leg or (self.request.start, self.goals[goal])
         return self._curve() if steps.move_straight(*self.arguments, goal, a, b) else None
 
-    def features(self, probes: np.ndarray, start: np.ndarray, goals: np.ndarray) -> np.ndarray:
-        features = np.empty((len(goals), STATE + WIDTH * len(probes)), np.float32)
-        steps.describe_moves(*self.arguments[:3], start, goals, probes, features)
-        return features
+    def unrefined(self, detour: np.ndarray, goal: int) -> Curve | None:
+        """A detour from the straight move to a goal, if it is free as it stands."""
+        return self._curve() if steps.follow(*self.arguments, detour, goal) else None
 
     def refined(self, detours: np.ndarray, goals: np.ndarray, least: int, budget: int) -> Curve | None:
         """The first of the detours to be proved after `least` steps of refinement, within `budget` steps in all."""

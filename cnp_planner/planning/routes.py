@@ -16,7 +16,7 @@ from cnp_planner.planning.request import Options
 
 TRIES = 24  # Between looks at the clock.
 PATIENCE = 24  # Such slices, before the search takes other goal configurations. It doubles each time.
-POLISH, BUDGET = 6, 30  # Steps of refinement.
+POLISH, BUDGET = 8, 32  # Steps of refinement.
 ROUTES = 3  # That refinement may fail on, before a motion that stops at each corner is accepted.
 
 

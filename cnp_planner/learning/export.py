@@ -1,0 +1,72 @@
+"""Writing a trained sampler as a model folder that `plan` reads without torch."""
+
+import json
+import logging
+import warnings
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cnp_planner import flow
+from cnp_planner.kernels.features import STATE
+from cnp_planner.kernels.lanes import WIDTH
+from cnp_planner.kernels.records import POINTS
+from cnp_planner.learning.coding import Coding
+from cnp_planner.learning.files import write_whole
+from cnp_planner.learning.networks import Field
+from cnp_planner.planning.model import DESCRIPTION_FILE, FORMAT, SAMPLER_FILE
+from cnp_planner.world.robot import Robot
+
+
+class Proposer(nn.Module):
+    """Noise to detours. Whatever reads the problem runs once for each goal, and not for each sample or step."""
+
+    def __init__(self, field: Field, source: nn.Module, coding: Coding, evaluations: int) -> None:
+        super().__init__()
+        self.field, self.source, self.solver = field, source, flow.FixedStep(evaluations)
+        self.decoder = nn.Buffer(torch.from_numpy(coding.decoder))
+
+    def forward(self, noise: Tensor, features: Tensor, goals: Tensor) -> Tensor:
+        if isinstance(self.source, flow.NoisePredictor):
+            mean, log_variance = self.source.moments(features)
+            source = flow.NoisePredictor(lambda _: (mean[goals], log_variance[goals]))
+        else:
+            source = self.source
+        context = self.field.encoder(features)[goals]
+        sample = flow.integrate(self.field.trunk, source(noise, context), context, self.solver)
+        return (sample @ self.decoder).unflatten(1, (-1, POINTS))
+
+
+def export(proposer: Proposer, robot: Robot, probes: np.ndarray, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    description = {
+        "format": FORMAT,
+        "robot": robot.name,
+        "joint_names": robot.joint_names,
+        "probes": [
+            {"frame": int(frame), "moment": int(moment), "points": points.T.astype(float).round(4).tolist()}
+            for points, frame, moment in probes
+        ],
+    }
+    write_whole(folder / DESCRIPTION_FILE, json.dumps(description).encode())
+    write_whole(folder / SAMPLER_FILE, _graph(proposer, STATE + WIDTH * len(probes)))
+
+
+def _graph(proposer: Proposer, features: int) -> bytes:
+    example = torch.zeros(3, len(proposer.decoder)), torch.zeros(2, features), torch.tensor([0, 1, 0])
+    samples, goals = torch.export.Dim("samples"), torch.export.Dim("moves")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            proposer.eval(),
+            example,
+            output_names=["detours"],
+            dynamic_shapes=({0: samples}, {0: goals}, {0: samples}),
+            verbose=False,
+        )
+    graph = program.model_proto
+    for node in graph.graph.node:
+        del node.metadata_props[:]  # Stack traces, with this machine's paths.
+    return graph.SerializeToString()
