@@ -4,13 +4,16 @@ The method is from Tu et al., "Learning Conditional Source Distribution via Flow
 Matching" (arXiv 2610.05349). Time runs from the source at t = 0 to the data at t = 1.
 """
 
-from .data import Condition, Data, Pairs
-from .losses import flow_matching_loss, predictor_loss
-from .optimisation import Progress, Schedule
-from .sampler import Sampler
-from .solvers import Adaptive, Field, FixedStep, Solver, integrate
-from .sources import GaussianSource, NoisePredictor, Source, average_variance
-from .stages import finetune, fit_predictor, pretrain, reverse, train
+from cnp_planner.extras import needs_extra
+
+with needs_extra("train"):
+    from .data import Condition, Data, Pairs
+    from .losses import flow_matching_loss, predictor_loss
+    from .optimisation import Progress, Schedule
+    from .sampler import Sampler
+    from .solvers import Adaptive, Field, FixedStep, Solver, integrate
+    from .sources import GaussianSource, NoisePredictor, Source, average_variance
+    from .stages import finetune, fit_predictor, pretrain, reverse, train
 
 __all__ = [
     "Adaptive",

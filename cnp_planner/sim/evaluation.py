@@ -1,0 +1,87 @@
+"""Judging a trajectory: by replaying it exactly, and by having motors follow it."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+import pinocchio as pin
+
+from cnp_planner.planning.trajectory import Trajectory
+from cnp_planner.sim.simulator import STEP, Contact, Simulator
+from cnp_planner.world.checks import MAX_LENGTH, refusal
+from cnp_planner.world.pose import as_pose
+from cnp_planner.world.scene import Scene
+
+Touches = dict[tuple[str, str], float]
+"""For each link and the obstacle or link that it touches, the time in seconds at which it first does."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """What an exact replay found."""
+
+    gap: float  # The least distance in metres, negative for an overlap; infinite if nothing can collide.
+    nearest: tuple[str, str] | None  # The pair with that gap.
+    contacts: Touches
+
+    @property
+    def free(self) -> bool:
+        return not self.contacts
+
+
+@dataclass(frozen=True, eq=False)
+class Rollout:
+    """What happened under motor control."""
+
+    t: np.ndarray = field(repr=False)  # (n,), in equal steps from 0 until the trajectory has ended.
+    q: np.ndarray = field(repr=False)  # (n, joints): where the arm was at those times.
+    torque: np.ndarray = field(repr=False)  # (n - 1, joints): what the motors applied between them.
+    contacts: Touches
+    tracking_error: float  # The farthest that any joint was from the trajectory, in radians.
+    position_error: float  # How far the tool ended from where the trajectory ends, in metres,
+    rotation_error: float  # and in radians.
+
+
+def check(trajectory: Trajectory, scene: Scene | None = None, *, dt: float = STEP) -> Check:
+    """Put the arm on the trajectory every `dt` seconds, and measure its distance to the scene and to itself."""
+    gap, nearest = math.inf, None
+    contacts: Touches = {}
+    with _at_start(trajectory, scene) as simulator:
+        samples = trajectory.sample(dt)
+        for t, q in zip(samples.t.tolist(), samples.q, strict=True):
+            simulator.place(q, trajectory.fingers)
+            close = simulator.within(min(max(gap, 0.0), 2 * MAX_LENGTH))
+            _note(contacts, [contact for contact in close if contact.gap <= 0], t)
+            for contact in close:
+                if contact.gap < gap:
+                    gap, nearest = contact.gap, (contact.link, contact.other)
+    return Check(gap, nearest, contacts)
+
+
+def rollout(trajectory: Trajectory, scene: Scene | None = None) -> Rollout:
+    """Have the motors follow the trajectory at 1 kHz, under gravity and within the robot's effort limits."""
+    contacts: Touches = {}
+    with _at_start(trajectory, scene) as simulator:
+        planned = trajectory.sample(STEP).q
+        t, velocity = STEP * np.arange(len(planned)), np.diff(planned, axis=0) / STEP
+        q, torque = planned.copy(), np.empty_like(velocity)
+        for k in range(len(velocity)):
+            simulator.step(planned[k], velocity[k])
+            q[k + 1], _, torque[k] = simulator.state()
+            _note(contacts, simulator.touching(), float(t[k]))
+        miss = as_pose(trajectory.robot.tool_pose(planned[-1]), "the end").inverse() @ simulator.tool_pose()
+    metres, radians = math.hypot(*miss.position), math.hypot(*pin.log3(miss.rotation))
+    return Rollout(t, q, torque, contacts, float(abs(q - planned).max()), metres, radians)
+
+
+def _at_start(trajectory: Trajectory, scene: Scene | None) -> Simulator:
+    if not isinstance(trajectory, Trajectory):
+        raise refusal("trajectory", trajectory, "a Trajectory, from plan")
+    simulator = Simulator(trajectory.robot, scene)
+    simulator.place(trajectory.sample(max(trajectory.duration, STEP)).q[0], trajectory.fingers)
+    return simulator
+
+
+def _note(touches: Touches, contacts: list[Contact], t: float) -> None:
+    for contact in contacts:
+        touches.setdefault((contact.link, contact.other), t)

@@ -1,0 +1,143 @@
+"""A robot among obstacles, in pybullet."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cnp_planner.sim.arm import add_arm
+from cnp_planner.sim.camera import Camera
+from cnp_planner.sim.client import Client, pybullet
+from cnp_planner.sim.solids import BASE, add_obstacle
+from cnp_planner.world.checks import numbers, refusal
+from cnp_planner.world.pose import Pose
+from cnp_planner.world.robot import Robot
+from cnp_planner.world.scene import Scene
+
+STEP = 0.001  # Seconds.
+GRAVITY = 9.81
+CONTACT_RANGE, DEFAULT_CONTACT_RANGE = 5e-4, 0.02
+"""The share of a shape's size within which pybullet keeps a contact point. At the default, a near miss at speed is
+taken for a blow. All of a process's engines share the setting, so it is changed only during a step."""
+SOLVER_RESIDUAL = 1e-12  # At the default, torques are off by tenths of a newton metre.
+
+
+class Contact(NamedTuple):
+    """A link, an obstacle or another link, and the metres between them: negative where they overlap."""
+
+    link: str
+    other: str
+    gap: float
+
+
+class Simulator:
+    """A robot with a fixed base, at home in a scene, in an engine of its own. Use it in a `with` block, or `close` it.
+
+    As in the planner, links meet each other only in `robot.pairs`, and links that no joint moves meet no obstacle.
+    `client`, `arm` and `obstacles` (body numbers, in the scene's order) give access to the rest of pybullet.
+    """
+
+    def __init__(self, robot: Robot, scene: Scene | None = None, *, gui: bool = False) -> None:
+        if not isinstance(robot, Robot):
+            raise refusal("robot", robot, "a Robot, from load_robot")
+        if not isinstance(scene := Scene() if scene is None else scene, Scene):
+            raise refusal("scene", scene, "a Scene or None")
+        self.robot, self.client = robot, Client(gui)
+        self.client.setGravity(0.0, 0.0, -GRAVITY)
+        self.client.setPhysicsEngineParameter(fixedTimeStep=STEP, solverResidualThreshold=SOLVER_RESIDUAL)
+        self.arm = add_arm(self.client, robot)
+        self.obstacles = [add_obstacle(self.client, shape) for shape in scene]
+        self._joints = self.arm.joints[: len(robot.joint_names)]
+        self._names = {(self.arm.body, piece): name for piece, name in self.arm.pieces.items()}
+        self._names |= {(body, BASE): name for body, name in zip(self.obstacles, scene.names, strict=True)}
+        self.place(robot.home, robot.fingers)
+
+    def place(self, q: ArrayLike, fingers: Sequence[float]) -> None:
+        """Put the arm at `q` and the fingers at `fingers`, at rest, with the motors holding them there."""
+        q, fingers = numbers(q, len(self._joints), "q"), numbers(fingers, len(self.robot.fingers), "fingers")
+        joints, positions = self.arm.joints, q + fingers
+        for joint, position in zip(joints, positions, strict=True):
+            self.client.resetJointState(self.arm.body, joint, position)
+        efforts = [*self.robot.limits.effort, *self.robot.model.effortLimit[len(q) :]]
+        self._drive(joints, positions, [0.0] * len(joints), efforts)
+
+    def step(self, q: ArrayLike, qd: ArrayLike) -> None:
+        """Simulate `STEP` seconds, in which the arm should leave `q` at the velocity `qd`.
+
+        Each motor applies the torque, up to its effort limit, that gives `qd` and takes a tenth off the error in `q`.
+        """
+        count = len(self._joints)
+        self._drive(self._joints, numbers(q, count, "q"), numbers(qd, count, "qd"), self.robot.limits.effort)
+        self.client.setPhysicsEngineParameter(contactBreakingThreshold=CONTACT_RANGE)
+        self.client.stepSimulation()
+        self.client.setPhysicsEngineParameter(contactBreakingThreshold=DEFAULT_CONTACT_RANGE)
+
+    def state(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The arm's positions and velocities, and the torques that its motors applied in the last step."""
+        q, qd, _, torque = zip(*self.client.getJointStates(self.arm.body, self._joints), strict=True)
+        return np.array(q), np.array(qd), np.array(torque)
+
+    def tool_pose(self) -> Pose:
+        position, quaternion = self.client.getLinkState(self.arm.body, self.arm.tool, computeForwardKinematics=True)[
+            4:6
+        ]
+        return Pose(position, quat_xyzw=quaternion)
+
+    def within(self, reach: float) -> list[Contact]:
+        """The pairs that are now at most `reach` metres apart. A link of several pieces may give several."""
+        closest = self.client.getClosestPoints
+        points = [point for body in self.obstacles for point in closest(self.arm.body, body, reach)]
+        points += [point for pair in self.arm.pairs for point in closest(self.arm.body, self.arm.body, reach, *pair)]
+        return self._contacts(points, reach)
+
+    def touching(self) -> list[Contact]:
+        """The pairs that overlapped as the last step began."""
+        return self._contacts(self.client.getContactPoints(self.arm.body), 0.0)
+
+    def paint(self, name: str, rgb: tuple[float, float, float]) -> None:
+        """Colour the links and obstacles that have this name. Each of red, green and blue runs from 0 to 1."""
+        if not (parts := [part for part, called in self._names.items() if called == name]):
+            raise refusal("name", name, f"one of {', '.join(dict.fromkeys(self._names.values()))}")
+        for body, link in parts:
+            self.client.changeVisualShape(body, link, rgbaColor=(*rgb, 1.0))
+
+    def render(self, camera: Camera) -> np.ndarray:
+        """A uint8 (height, width, 3) picture, drawn on the processor. It needs no display."""
+        rgba = self.client.getCameraImage(
+            camera.width,
+            camera.height,
+            camera.view,
+            camera.projection,
+            lightDirection=camera.light,
+            lightAmbientCoeff=0.5,
+            lightDiffuseCoeff=0.55,
+            renderer=pybullet.ER_TINY_RENDERER,
+            flags=pybullet.ER_NO_SEGMENTATION_MASK,
+        )[2]
+        return np.asarray(rgba, np.uint8).reshape(camera.height, camera.width, 4)[..., :3].copy()
+
+    def close(self) -> None:
+        self.client.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _drive(self, joints: list[int], q: list[float], qd: list[float], efforts: Iterable[float]) -> None:
+        self.client.setJointMotorControlArray(
+            self.arm.body, joints, pybullet.POSITION_CONTROL, targetPositions=q, targetVelocities=qd, forces=efforts
+        )
+
+    def _contacts(self, points: list[tuple[Any, ...]], reach: float) -> list[Contact]:
+        contacts = []
+        for _, body, other_body, link, other_link, _, _, _, gap, *_ in points:
+            if other_body == body:
+                link, other_link = (other_link, link) if (other_link, link) in self.arm.pairs else (link, other_link)
+            elif link in self.arm.fixed:
+                continue
+            if gap <= reach:
+                contacts.append(Contact(self._names[body, link], self._names[other_body, other_link], gap))
+        return contacts
