@@ -1,0 +1,101 @@
+"""Time cnp_planner on Panda problems, beside RoboPlan if asked, and check every motion with pinocchio and coal.
+
+A motion is "unsafe" if it is "touching", passes one of the robot's hard limits or misses an end. It is "in margins"
+if it also keeps cnp_planner's defaults: 3% under the velocity and acceleration limits, jerk under 500 rad/s^3, and
+2 mm of clearance. "whole" adds building the scene and sampling at 1 kHz to the planning time. The exit status is 1
+if a motion of cnp_planner is not in margins.
+"""
+
+import argparse
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import report
+from attempts import Result, run
+from problem_file import Problem, read_problems, write_problems
+
+from cnp_planner.learning.scenes import FAMILIES, HELD_OUT
+
+COUNT = 200
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(argv)
+    if options.peer and not find_spec("roboplan"):
+        parser.error("--peer needs RoboPlan: pip install 'cnp_planner[bench]'")
+    try:
+        problems = _problems(options)
+        if options.write:
+            write_problems(options.write, problems)
+            print(f"Wrote {len(problems)} problems to {options.write}")
+            return 0
+        return _benchmark(problems, options.peer, options.plot)
+    except (ValueError, OSError) as error:
+        parser.exit(2, f"{parser.prog}: error: {error}\n")
+
+
+def _benchmark(problems: list[Problem], with_peer: bool, plot: Path) -> int:
+    import ours  # Loads the kernels, which --help and a refused file do not need.
+
+    results = run(ours.attempt, problems)
+    report.print_results("cnp_planner", results)
+    seconds = ours.step_seconds(problems)
+    report.print_steps(seconds)
+    report.draw(_beside_peer(results) if with_peer else {"cnp_planner": results}, seconds, plot)
+    print(f"\nDrew {plot}")
+    return int(any(result.verdict.faults or result.verdict.lapses for result in results if result.verdict))
+
+
+def _beside_peer(results: list[Result]) -> dict[str, list[Result]]:
+    import peer
+
+    shared = [result for result in results if peer.takes(result.problem)]
+    print(
+        f"\nRoboPlan needs q_goal and has no capsules, so both take {len(shared)} of {len(results)} problems."
+        "\nIt is given the joint goal, where cnp_planner gets the pose. It does not limit jerk or aim for our margins."
+    )
+    if not shared:
+        return {"cnp_planner": results}
+    runs = {"cnp_planner": shared, "RoboPlan": run(peer.attempt, [result.problem for result in shared])}
+    report.print_results("RoboPlan", runs["RoboPlan"])
+    report.print_comparison(runs)
+    return runs
+
+
+def _problems(options: argparse.Namespace) -> list[Problem]:
+    if options.count is not None and options.count < 1:
+        raise ValueError(f"--count must be at least 1, got {options.count}")
+    families = [*options.family, *(HELD_OUT if options.held_out else ())]
+    if options.file:
+        if families or options.random_starts or options.seed is not None:
+            raise ValueError("--seed, --family, --held-out and --random-starts are for generated problems, not a file")
+        return read_problems(options.file)[: options.count]
+    if (seed := options.seed or 0) < 0:
+        raise ValueError(f"--seed must be at least 0, got {seed}")
+    from generated import generate
+
+    return generate(options.count or COUNT, seed, list(dict.fromkeys(families)), options.random_starts)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add(
+        "file", nargs="?", type=Path, help="problems as JSON lines (see problem_file.py); without it they are generated"
+    )
+    add("--count", type=int, help=f"how many problems to generate (default {COUNT}), or to take from the file")
+    add("--peer", action="store_true", help="run RoboPlan too, on the problems that it can take")
+    add("--plot", type=Path, default=Path("out/planners.png"), help="where to draw (default %(default)s)")
+    add("--write", type=Path, metavar="FILE", help="write the problems to a file, and do not plan")
+    add = parser.add_argument_group("generated problems").add_argument
+    add("--seed", type=int, help="default 0")
+    add("--family", action="append", default=[], choices=[*FAMILIES, *HELD_OUT], help="repeatable; default: a mix")
+    add("--held-out", action="store_true", help=f"the families that training never draws: {', '.join(HELD_OUT)}")
+    add("--random-starts", action="store_true", help="start anywhere within the joint limits")
+    return parser
+
+
+if __name__ == "__main__":
+    sys.exit(main())
