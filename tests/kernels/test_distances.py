@@ -1,0 +1,146 @@
+"""Distances from points and hulls to each kind of obstacle, against coal."""
+
+import coal
+import numpy as np
+import pytest
+from gaps import solid
+from generated import obstacles_of
+from scipy.spatial.transform import Rotation
+
+import cnp_planner as cnp
+from cnp_planner.kernels.arguments import Matrix, Robots, Table, Vector
+from cnp_planner.kernels.compile import kernel
+from cnp_planner.kernels.convex import Pair, distance
+from cnp_planner.kernels.lanes import WIDTH
+from cnp_planner.kernels.memory import store
+from cnp_planner.kernels.records import ROBOT, World
+from cnp_planner.kernels.solids import measure
+from cnp_planner.kernels.vectors import load_vec, read_frame, read_vec, store_vec
+
+SHAPES = {
+    "box": (cnp.Box, [(0.3, 0.1, 0.2)]),
+    "plate": (cnp.Box, [(0.4, 0.3, 0.0)]),
+    "segment": (cnp.Box, [(0.0, 0.5, 0.0)]),
+    "huge box": (cnp.Box, [(100.0, 100.0, 60.0)]),
+    "sphere": (cnp.Sphere, [0.1]),
+    "point": (cnp.Sphere, [0.0]),
+    "huge sphere": (cnp.Sphere, [50.0]),
+    "cylinder": (cnp.Cylinder, [0.08, 0.3]),
+    "disc": (cnp.Cylinder, [0.2, 0.0]),
+    "wire": (cnp.Cylinder, [0.0005, 2.0]),
+    "huge cylinder": (cnp.Cylinder, [30.0, 60.0]),
+    "capsule": (cnp.Capsule, [0.05, 0.3]),
+    "capsule of no height": (cnp.Capsule, [0.05, 0.0]),
+    "capsule of no radius": (cnp.Capsule, [0.0, 0.3]),
+}
+TIGHT = 5e-5
+
+
+@kernel
+def point_distances(solids: Matrix, points: Table, out: Table):
+    gap, away = measure(solids, 0, load_vec(points, 0))
+    store(out, 0, gap)
+    store_vec(out, 1, away)
+
+
+@kernel
+def hull_distance(robots: Robots, solids: Matrix, bounds: Table, poses: Matrix, other: int, guess: Vector):
+    """From the first 32 vertices at two poses to an obstacle or, if `other` is negative, to the next 32."""
+    pair = Pair((0, 2 * WIDTH), read_frame(poses, 0), read_frame(poses, 1), other, (2 * WIDTH, 4 * WIDTH))
+    return distance(World(robots[0], solids, bounds), pair, read_vec(guess, 0), 0.0, 1e3)
+
+
+def any_pose(rng, spread, aligned=False):
+    turn = Rotation.identity() if aligned else Rotation.random(rng=rng)
+    return cnp.Pose(rng.normal(0, spread, 3), quat_xyzw=turn.as_quat())
+
+
+def any_direction(rng):
+    return Rotation.random(rng=rng).apply([1.0, 0.0, 0.0])
+
+
+def hull_of(points):
+    vector = coal.StdVec_Vec3s()
+    vector.extend(np.array(points, float))
+    return coal.Convex.convexHull(vector, True, "Qt"), coal.Transform3s()
+
+
+def placed(shape):
+    return solid(*obstacles_of(cnp.Scene([shape]))), coal.Transform3s(shape.pose.rotation, shape.pose.position)
+
+
+def coal_gap(first, second):
+    """The distance, and the direction from the first towards the second."""
+    request, result = coal.DistanceRequest(), coal.DistanceResult()
+    request.gjk_tolerance, request.gjk_max_iterations = 1e-9, 1000
+    return coal.distance(*first, *second, request, result), result.normal.copy()
+
+
+def brought_near(name, rng, target, gap, aligned=False):
+    """The named shape, moved until it is `gap` from a coal object."""
+    kind, sizes = SHAPES[name]
+    pose = any_pose(rng, 0.1, aligned)
+    pose = cnp.Pose(
+        pose.position + any_direction(rng) * (0.4 + 0.9 * np.max(np.hstack(sizes))), quat_xyzw=pose.quat_xyzw
+    )
+    apart, towards = coal_gap(placed(kind(*sizes, pose=pose)), target)
+    return kind(*sizes, pose=cnp.Pose(pose.position + towards * (apart - gap), quat_xyzw=pose.quat_xyzw))
+
+
+def point_at(position):
+    return coal.Sphere(0.0), coal.Transform3s(np.eye(3), position.astype(float))
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_signed_distance_and_its_tangent(name, rng):
+    out, error = np.empty((4, WIDTH), np.float32), 3e-5 if "huge" in name else 2e-6
+    for _ in range(15):
+        shape = brought_near(name, rng, point_at(np.zeros(3)), 0.0)
+        points = rng.normal(0, 0.05, (WIDTH, 3)).astype(np.float32)
+        point_distances(cnp.Scene([shape]).solids, points.T.copy(), out)
+        gaps, normals = out[0], out[1:].T
+        outside = points + normals * np.where(gaps > 0, 0, 0.01 - gaps)[:, None]  # coal's depths can be far off.
+        expected = [coal_gap(placed(shape), point_at(point))[0] for point in outside]
+        np.testing.assert_allclose(np.where(gaps > 0, gaps, 0.01), expected, atol=error)
+        np.testing.assert_allclose(np.linalg.norm(normals, axis=1), 1, atol=1e-5)
+        tangents = gaps[:, None] + np.einsum("ik,ijk->ij", normals, points - points[:, None])
+        assert (tangents <= gaps + 2 * error).all()
+
+
+def moving_hull(rng, trial):
+    """A robot record of random vertices, two poses, and coal's hull of the vertices at both.
+
+    Some hulls are boxes with faces along the axes, and some do not move, since ties are what upset GJK.
+    """
+    record, aligned = np.zeros(1, ROBOT), trial % 3 == 0
+    vertices = rng.choice([-0.03, 0.03], (3, 4 * WIDTH)) if aligned else rng.normal(0, 0.03, (3, 4 * WIDTH))
+    record["vertex"][0, :, : 4 * WIDTH] = vertices
+    begin = any_pose(rng, 0.05, aligned)
+    poses = [begin, any_pose(rng, 0.05, aligned) if trial % 2 else begin]
+    points = [vertices[:, : 2 * WIDTH].T @ pose.rotation.T + pose.position for pose in poses]
+    return record, np.array([pose.flat for pose in poses]), hull_of(np.unique(np.vstack(points), axis=0)), aligned
+
+
+@pytest.mark.parametrize("name", SHAPES)
+def test_distance_to_an_obstacle_is_a_tight_lower_bound(name, rng):
+    for trial in range(120):
+        record, poses, hull, aligned = moving_hull(rng, trial)
+        shape = brought_near(name, rng, hull, rng.choice([-0.005, -1e-5, 1e-4, 0.002, 0.05]), aligned)
+        scene, expected = cnp.Scene([shape]), coal_gap(placed(shape), hull)[0]
+        found = hull_distance(record, scene.solids, scene.bounds, poses, 0, any_direction(rng))
+        assert found <= max(expected, 0)
+        assert expected < TIGHT or found > expected - TIGHT
+
+
+def test_distance_between_hulls_is_a_tight_lower_bound(rng):
+    scene, apart = cnp.Scene(), 0
+    for trial in range(300):
+        record, poses, hull, _ = moving_hull(rng, trial)
+        resting = record["vertex"][0, :, 2 * WIDTH : 4 * WIDTH]
+        resting += 0.17 * any_direction(rng)[:, None]
+        expected = coal_gap(hull_of(np.unique(resting.T, axis=0)), hull)[0]
+        found = hull_distance(record, scene.solids, scene.bounds, poses, -1, any_direction(rng))
+        assert found <= max(expected, 0)
+        assert expected < TIGHT or found > expected - TIGHT
+        apart += expected > 0
+    assert 50 < apart < 290
