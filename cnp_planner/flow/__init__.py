@@ -8,9 +8,12 @@ from cnp_planner.extras import needs_extra
 
 with needs_extra("train"):
     from .data import Condition, Data, Pairs
+    from .distributed import is_leader
+    from .launch import spawn
     from .losses import flow_matching_loss, predictor_loss
-    from .optimisation import Progress, Schedule
+    from .optimisation import Progress
     from .sampler import Sampler
+    from .schedule import Schedule
     from .solvers import Adaptive, Field, FixedStep, Solver, integrate
     from .sources import GaussianSource, NoisePredictor, Source, average_variance
     from .stages import finetune, fit_predictor, pretrain, reverse, train
@@ -34,8 +37,10 @@ __all__ = [
     "fit_predictor",
     "flow_matching_loss",
     "integrate",
+    "is_leader",
     "predictor_loss",
     "pretrain",
     "reverse",
+    "spawn",
     "train",
 ]

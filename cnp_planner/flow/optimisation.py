@@ -2,52 +2,21 @@
 
 import math
 import zlib
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from .checks import check_integer, check_non_negative, check_positive
+from .checkpoints import Checkpoint
+from .distributed import adopt_leaders_buffers, data_parallel, is_leader, process_count, rank, sum_over_processes
 from .placement import Placement, mode
+from .schedule import Schedule, check_schedule
 
 REPORT_INTERVAL = 50
 """Steps between readings of the loss. A reading waits for the device."""
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """How one stage trains: AdamW, with a linear warm-up and then a cosine decay towards 0.
-
-    `warmup` is the share of the steps spent warming up. `bf16` runs the networks under bfloat16 autocast; the
-    weights and losses keep their precision.
-    """
-
-    steps: int
-    _: KW_ONLY
-    batch_size: int = 256
-    learning_rate: float = 1e-3
-    warmup: float = 0.05
-    weight_decay: float = 0.0
-    seed: int = 0
-    bf16: bool = False
-
-    def __post_init__(self) -> None:
-        check_integer("steps", self.steps)
-        check_integer("batch_size", self.batch_size)
-        check_positive("learning_rate", self.learning_rate)
-        check_non_negative("warmup", self.warmup)
-        if self.warmup > 1:
-            raise ValueError(f"warmup is a share of the steps, from 0 to 1, got {self.warmup!r}")
-        check_non_negative("weight_decay", self.weight_decay)
-        check_integer("seed", self.seed, minimum=0)
-
-    def rate(self, step: int) -> float:
-        """The learning rate of a step, counted from 0."""
-        warmup_steps = round(self.warmup * self.steps)
-        if step < warmup_steps:
-            return self.learning_rate * (step + 1) / warmup_steps
-        return self.learning_rate * 0.5 * (1 + math.cos(math.pi * (step - warmup_steps) / (self.steps - warmup_steps)))
 
 
 @dataclass(frozen=True)
@@ -65,9 +34,9 @@ BatchLoss = Callable[[Tensor, torch.Generator], Tensor]
 """The loss on the rows at some CPU indices, given a generator on the model's device."""
 
 
-def check_schedule(schedule: Schedule) -> None:
-    if not isinstance(schedule, Schedule):
-        raise ValueError(f"expected a Schedule, such as Schedule(steps=1000), got {schedule!r}")
+def report(callback: ProgressCallback | None, progress: Progress) -> None:
+    if callback is not None and is_leader():
+        callback(progress)
 
 
 def trainable_parameters(model: nn.Module) -> list[nn.Parameter]:
@@ -77,9 +46,21 @@ def trainable_parameters(model: nn.Module) -> list[nn.Parameter]:
     return parameters
 
 
-def _generator(stream: str, seed: int, device: torch.device | str) -> torch.Generator:
-    """Each named stream differs, so stages that share a seed do not replay each other's batches."""
-    return torch.Generator(device).manual_seed(zlib.crc32(f"{stream} {seed}".encode()))
+@contextmanager
+def _seeded(name: str, device: torch.device) -> Iterator[tuple[torch.Generator, torch.Generator]]:
+    """Generators for the rows, alike in every process, and for this process's noise, all decided by the name.
+
+    Layers such as dropout draw from torch's global generator, so that is seeded too, and restored afterwards.
+    """
+
+    def seed(generator: torch.Generator, stream: str) -> torch.Generator:
+        return generator.manual_seed(zlib.crc32(f"{name} {stream}".encode()))
+
+    gpus = [device.index] if device.type == "cuda" else []
+    with torch.random.fork_rng(gpus):
+        for generator in (torch.default_generator, *(torch.cuda.default_generators[gpu] for gpu in gpus)):
+            seed(generator, f"layers {rank()}")
+        yield seed(torch.Generator(), "rows"), seed(torch.Generator(device), f"noise {rank()}")
 
 
 @torch.enable_grad()
@@ -90,33 +71,45 @@ def optimise(
     rows: int,
     schedule: Schedule,
     progress: ProgressCallback | None,
+    checkpoints: str | Path | None,
 ) -> float:
-    """Minimise the loss on batches drawn uniformly with replacement, and return its last reported mean."""
+    """Minimise the loss on batches drawn uniformly with replacement, and return its last reported mean.
+
+    The generators are seeded afresh from the step at each report, so a checkpoint's step and seed are their state.
+    """
     check_schedule(schedule)
-    optimiser = torch.optim.AdamW(trainable_parameters(model), weight_decay=schedule.weight_decay, fused=True)
+    if schedule.batch_size < (processes := process_count()):
+        raise ValueError(f"batch_size must be at least the number of processes, {processes}, got {schedule.batch_size}")
+    optimisers = schedule.optimisers(trainable_parameters(model))
+    checkpoint = Checkpoint(checkpoints, stage, model, schedule)
+    start, loss = checkpoint.restore(optimisers)
+    if start == schedule.steps:
+        return loss
     placement = Placement.of(model)
-    index_generator = _generator(f"{stage} rows", schedule.seed, "cpu")
-    noise_generator = _generator(f"{stage} noise", schedule.seed, placement.device)
+    shared_loss = data_parallel(model, batch_loss)
 
-    def take_step(step: int) -> Tensor:
-        indices = torch.randint(rows, (schedule.batch_size,), generator=index_generator)
+    def take_step(step: int, index_generator: torch.Generator, noise_generator: torch.Generator) -> Tensor:
+        indices = torch.randint(rows, (schedule.batch_size,), generator=index_generator)[rank() :: processes]
         with placement.autocast(schedule.bf16):
-            loss = batch_loss(indices, noise_generator)
-        loss.backward()
-        optimiser.param_groups[0]["lr"] = schedule.rate(step)
-        optimiser.step()
-        optimiser.zero_grad()
-        return loss.detach()
+            share = shared_loss(indices, noise_generator) * (len(indices) / schedule.batch_size)
+        (share * processes).backward()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = schedule.rate(step)
+            optimiser.step()
+            optimiser.zero_grad()
+        return share.detach()
 
-    optimiser.zero_grad()
-    for first in range(0, schedule.steps, REPORT_INTERVAL):
+    model.zero_grad()
+    for first in range(start, schedule.steps, REPORT_INTERVAL):
         done = min(first + REPORT_INTERVAL, schedule.steps)
-        with mode(model, training=True):
-            loss = torch.stack([take_step(step) for step in range(first, done)]).mean().item()
+        with mode(model, training=True), _seeded(f"{stage} {schedule.seed} {first}", placement.device) as generators:
+            shares = torch.stack([take_step(step, *generators) for step in range(first, done)])
+        loss = sum_over_processes(shares).mean().item()
         if not math.isfinite(loss):
             raise FloatingPointError(
                 f"{stage}: the loss is {loss} by step {done}; check that the data is finite, or lower the learning rate"
             )
-        if progress is not None:
-            progress(Progress(stage, done, schedule.steps, loss))
+        checkpoint.save_if_due(optimisers, done, loss)
+        report(progress, Progress(stage, done, schedule.steps, loss))
+    adopt_leaders_buffers(model)
     return loss
