@@ -9,6 +9,7 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, TypeVar
@@ -57,7 +58,8 @@ def spawn(function: Callable[..., Result], processes: int, *args: Any) -> Result
 
 def _call_all(pipes: list[Any], call: bytes) -> Any:
     for pipe in pipes:
-        pipe.send_bytes(call)
+        with suppress(ConnectionError):  # A process that has died is reported below.
+            pipe.send_bytes(call)
     results: dict[int, Any] = {}
     while len(results) < len(pipes):
         ready: Any = wait([pipe for rank, pipe in enumerate(pipes) if rank not in results])[0]

@@ -16,6 +16,8 @@ MISTAKES = {
     "batch_size must be an integer": lambda f, p: flow.Schedule(1, batch_size=2.5),
     "learning_rate must be a finite": lambda f, p: flow.Schedule(1, learning_rate=float("nan")),
     "warmup is a share": lambda f, p: flow.Schedule(1000, warmup=100),
+    "optimiser must be one of adamw, muon": lambda f, p: flow.Schedule(1, optimiser="sgd"),
+    "processes must be an integer": lambda f, p: flow.spawn(print, 0),
     "one of euler, midpoint, rk4": lambda f, p: flow.FixedStep(1, "dopri5"),
     "one of dopri5": lambda f, p: flow.Adaptive("euler"),
     "rtol must be": lambda f, p: flow.Adaptive(rtol=0),

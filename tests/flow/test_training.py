@@ -18,10 +18,11 @@ def test_a_two_mode_target_keeps_both_modes(make_models, train_all):
     assert samples[:, 1].mean() == pytest.approx(0.5, abs=0.05)
 
 
-def test_pretraining_reaches_the_least_loss_between_two_gaussians(make_models):
+@pytest.mark.parametrize(("optimiser", "rate"), [("adamw", 1e-2), ("muon", 4e-2)])
+def test_pretraining_reaches_the_least_loss_between_two_gaussians(make_models, optimiser, rate):
     """From N(0, I) to N(m, I), the variance of x1 - x0 given x_t averages pi / 2 over t."""
     data = flow.Pairs(1 + torch.randn(5000, 2), torch.zeros(5000, 1))
-    loss = flow.pretrain(make_models()[0], data, flow.Schedule(400, learning_rate=1e-2))
+    loss = flow.pretrain(make_models()[0], data, flow.Schedule(400, learning_rate=rate, optimiser=optimiser))
     assert loss == pytest.approx(torch.pi / 2, rel=0.05)
 
 
@@ -112,6 +113,14 @@ def test_progress_covers_every_stage_to_its_end(make_models, line_data, train_al
 def test_the_learning_rate_warms_up_and_decays():
     rate = flow.Schedule(100, learning_rate=2.0, warmup=0.2).rate
     assert [rate(step) for step in (0, 19, 20, 60, 99)] == pytest.approx([0.1, 2, 2, 1, 0], abs=1e-3)
+
+
+def test_muon_takes_the_matrices_and_only_they_decay(make_models):
+    parameters = list(make_models()[0].parameters())
+    optimisers = flow.Schedule(1, optimiser="muon", weight_decay=0.1).optimisers(parameters)
+    assert [type(optimiser) for optimiser in optimisers] == [torch.optim.Muon, torch.optim.AdamW]
+    groups = [optimiser.param_groups[0] for optimiser in optimisers]
+    assert [([p.ndim for p in g["params"]], g["weight_decay"]) for g in groups] == [([2] * 3, 0.1), ([1] * 3, 0)]
 
 
 def test_numpy_data_is_shared_and_cast_to_the_model(make_models, line_data, train_all):
