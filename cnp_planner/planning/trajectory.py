@@ -1,6 +1,7 @@
 """A timed joint trajectory."""
 
 import math
+import os
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from cnp_planner.kernels.curves import sample_curve
 from cnp_planner.world.checks import number, refusal
-from cnp_planner.world.robot import Robot
+from cnp_planner.world.reading import reading
+from cnp_planner.world.robot import Robot, load_robot
 
 Origin = Literal["direct", "flow", "search"]
 MAX_SAMPLES = 20_000_000
@@ -49,6 +51,24 @@ class Trajectory:
         sample_curve(points, self.duration / (points.shape[1] - 3), t, q, qd, qdd)
         q[-1], qd[-1], qdd[-1] = points[:, -1], 0.0, 0.0
         return Samples(t, q, qd, qdd)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON file that `load` reads back without loss. An earlier file stays whole if this fails."""
+        from cnp_planner.planning.trajectory_file import write_trajectory
+
+        write_trajectory(path, self)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str], robot: Robot | str | os.PathLike[str] | None = None) -> "Trajectory":
+        """Read a saved trajectory. Nothing is proved again: neither the robot's limits nor freedom from collision.
+
+        `robot` is needed only for one that is not shipped. A ValueError names the file and what is wrong with it.
+        """
+        from cnp_planner.planning.trajectory_file import parse_trajectory
+
+        given = robot if robot is None or isinstance(robot, Robot) else load_robot(robot)
+        with reading(path) as text:
+            return parse_trajectory(text, given)
 
     def __repr__(self) -> str:
         return f"<Trajectory of {self.duration:.3f} s for {self.robot.name}, origin {self.origin!r}>"

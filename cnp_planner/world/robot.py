@@ -2,8 +2,6 @@
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -15,8 +13,9 @@ import pinocchio as pin
 from numpy.typing import ArrayLike
 
 from cnp_planner.world.description import DESCRIPTION_FILE, URDF_FILE, Body, Description, Limits, parse_description
+from cnp_planner.world.reading import reading
 
-__all__ = ["Body", "Limits", "Robot", "load_robot"]
+__all__ = ["Body", "Limits", "Robot", "load_robot", "reading"]
 
 SHIPPED = Path(__file__).resolve().parents[1] / "robots"
 _LOADING = threading.Lock()
@@ -82,21 +81,6 @@ def read_robot(folder: Path) -> Robot:
         model = pin.buildModelFromXML(text)
         _check_agreement(description, model)
     return Robot(**vars(description), folder=folder, model=model)
-
-
-@contextmanager
-def reading(path: Path) -> Iterator[str]:
-    """Give a file's text, and turn a failure to read or parse it into a ValueError that names the file."""
-    try:
-        yield path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise ValueError(f"cannot read {path}: it is not UTF-8 text") from None
-    except ElementTree.ParseError as error:
-        raise ValueError(f"cannot read {path}: it is not valid XML: {error}") from None
-    except ValueError as error:
-        raise ValueError(f"cannot read {path}: {error}") from None
 
 
 def frame_ids(model: pin.Model) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """A scene: obstacles, and the arrays that the kernels read them from."""
 
+import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -49,6 +50,19 @@ class Scene:
         m is a positive multiple of 16. The spare columns run from 1e30 down to -1e30, so they overlap nothing.
         """
         return self._bounds
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON file that `load` reads. An earlier file stays whole if this fails."""
+        from cnp_planner.world.scene_file import write_obstacles
+
+        write_obstacles(path, self)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Scene":
+        """Read a scene file. A ValueError names the file and what is wrong with it."""
+        from cnp_planner.world.scene_file import read_obstacles
+
+        return Scene(read_obstacles(path, MAX_OBSTACLES))
 
     def __iter__(self) -> Iterator[Shape]:
         return iter(self._obstacles)

@@ -1,0 +1,98 @@
+"""Trajectory files."""
+
+import json
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.interpolate import BSpline
+
+import cnp_planner as cnp
+
+EXAMPLE = re.findall(r"```json\n(.*?)```", (Path(__file__).parents[2] / "docs/formats.md").read_text(), re.S)[1]
+DOCUMENT = json.loads(EXAMPLE)
+
+
+@pytest.fixture
+def path(tmp_path):
+    (path := tmp_path / "motion.json").write_text(EXAMPLE)
+    return path
+
+
+def assert_comes_back(trajectory, path, **options):
+    trajectory.save(path)
+    loaded = cnp.Trajectory.load(path, **options)
+    for field in ("duration", "origin", "robot", "fingers"):
+        assert getattr(loaded, field) == getattr(trajectory, field)
+    assert [array.tobytes() for array in loaded.sample(0.01)] == [array.tobytes() for array in trajectory.sample(0.01)]
+
+
+def test_format_1_is_the_documented_spline_and_text(path):
+    trajectory = cnp.Trajectory.load(path)
+    t, q, _, _ = trajectory.sample(0.01)
+    np.testing.assert_allclose(q, BSpline(np.arange(-3, 7) * 0.5, DOCUMENT["control_points"], 3)(t), atol=1e-14)
+    trajectory.save(path)
+    assert path.read_text() == EXAMPLE
+
+
+def test_plans_come_back_bit_for_bit(path, ready, goal, detour):
+    assert_comes_back(cnp.plan(**detour, proposals=0, speed=0.3), path)
+    assert_comes_back(cnp.plan([*ready, 0.01, 0.02], goal, proposals=0, timeout=30), path)
+    assert_comes_back(cnp.plan(ready, cnp.JointGoal(ready), proposals=0), path)
+
+
+def test_random_splines_come_back_bit_for_bit_with_their_tool(path):
+    rng, robot = np.random.default_rng(0), cnp.load_robot(tool="panda_hand")
+    for count in range(1, 20):
+        points = rng.normal(size=(7, count + 1)) * 10.0 ** rng.integers(-20, 1, (7, 1))
+        points = np.pad(points, ((0, 0), (2, 2)), "edge")
+        trajectory = cnp.Trajectory(points, rng.uniform(0.001, 3), "flow", robot, tuple(rng.random(2)))
+        assert_comes_back(trajectory, path, robot=[None, "panda", cnp.load_robot()][count % 3])
+
+
+def test_a_robot_that_is_not_shipped_must_be_passed(path, tmp_path, monkeypatch):
+    folder = shutil.copytree(cnp.load_robot().folder, tmp_path / "mine")
+    description = folder / "robot.json"
+    description.write_text(json.dumps(json.loads(description.read_text()) | {"name": "mine"}))
+    monkeypatch.chdir(tmp_path)
+    assert_comes_back(replace(cnp.Trajectory.load(path), robot=cnp.load_robot(folder)), path, robot=folder)
+    with pytest.raises(ValueError, match=r"'mine', which is not shipped.*robot="):
+        cnp.Trajectory.load(path)
+    with pytest.raises(ValueError, match="for the robot 'mine', not 'panda'"):
+        cnp.Trajectory.load(path, robot="panda")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "format 2 is newer"),
+        ({"holding": {}}, "unknown key 'holding'"),
+        ({"joint_names": DOCUMENT["joint_names"][::-1]}, "joint_names must be those of 'panda'.*got .'panda_joint7'"),
+        ({"fingers": {"thumb": 0}}, "unknown key 'thumb'"),
+        ({"control_points": DOCUMENT["control_points"][1:]}, "first three"),
+        ({"control_points": DOCUMENT["control_points"][:-1]}, "last three"),
+        ({"control_points": [[0] * 6] * 6}, r"control_points\[0\] must be 7 finite numbers"),
+    ],
+)
+def test_a_fault_is_named(path, change, message):
+    path.write_text(json.dumps(DOCUMENT | change))
+    with pytest.raises(ValueError, match=f"motion.json: .*{message}"):
+        cnp.Trajectory.load(path)
+
+
+def test_any_cut_or_wrong_value_is_refused(path):
+    values = [None, True, "x", [], {}, [[1]] * 4, 0, -1, np.nan, np.inf]
+    wrong = [json.dumps(DOCUMENT | {key: value}) for key in DOCUMENT for value in values]
+    for text in wrong + [EXAMPLE[:end] for end in range(0, len(EXAMPLE) - 1, 3)]:
+        path.write_text(text)
+        with pytest.raises(ValueError, match=path.name):
+            cnp.Trajectory.load(path)
+
+
+def test_what_would_not_load_is_not_saved(path):
+    with pytest.raises(ValueError, match="duration must be"):
+        replace(cnp.Trajectory.load(path), duration=0.0).save(path)
+    assert path.read_text() == EXAMPLE
