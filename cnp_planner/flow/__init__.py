@@ -11,7 +11,7 @@ with needs_extra("train"):
     from .distributed import is_leader
     from .launch import spawn
     from .losses import flow_matching_loss, predictor_loss
-    from .optimisation import Progress
+    from .optimisation import Progress, ProgressCallback
     from .sampler import Sampler
     from .schedule import Schedule
     from .solvers import Adaptive, Field, FixedStep, Solver, integrate
@@ -28,6 +28,7 @@ __all__ = [
     "NoisePredictor",
     "Pairs",
     "Progress",
+    "ProgressCallback",
     "Sampler",
     "Schedule",
     "Solver",

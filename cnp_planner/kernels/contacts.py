@@ -189,7 +189,7 @@ def next_contact(world: World, sweep: Record) -> bool:
 @inline
 def resting_frame(robot: Record, sweep: Record) -> int:
     """The frame in which the other of the current contact is at rest."""
-    return robot.frame[-1 - sweep.other] + 0 if sweep.other < 0 else 0
+    return robot.frame[-1 - sweep.other] if sweep.other < 0 else 0
 
 
 @inline

@@ -27,7 +27,7 @@ def inspect(world: World, task: Record, end: Record) -> bool:
     end.neighbours, end.shortfall = 0, 0.0
     while next_contact(world, sweep):
         if sweep.gap[0] < ample:
-            gap = exact_gap(world, sweep, sweep, (0, 0), end.neighbours * 0, TOUCHING, ample)
+            gap = exact_gap(world, sweep, sweep, (0, 0), 0, TOUCHING, ample)
             if not gap >= TOUCHING:
                 task.fault_body, task.fault_other = sweep.body, sweep.other
                 for joint in range(robot.joints):

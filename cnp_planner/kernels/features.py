@@ -1,10 +1,10 @@
 """What the proposal model is told about a problem."""
 
 from cnp_planner.kernels.compile import inline, routine
-from cnp_planner.kernels.kinematics import CHAIN, forward, tool_frame
+from cnp_planner.kernels.kinematics import CHAIN, forward
 from cnp_planner.kernels.lanes import WIDTH, first_bit, highest, lowest, ramp, spread
 from cnp_planner.kernels.memory import local, store
-from cnp_planner.kernels.records import JOINTS, Record, World, record
+from cnp_planner.kernels.records import JOINTS, Record, World
 from cnp_planner.kernels.solids import measure, overlapping
 from cnp_planner.kernels.vectors import Array, cross, lane_frame, load_vec, place, read_vec, unrotate, vec
 

@@ -11,6 +11,7 @@ from cnp_planner.kernels.ends import inspect
 from cnp_planner.kernels.ik import SOLVER, ik_step
 from cnp_planner.kernels.lanes import WIDTH, Lanes, bits, first_bit, lowest, ramp, spread, where
 from cnp_planner.kernels.memory import load, local, store
+from cnp_planner.kernels.paths import LENGTH_COST
 from cnp_planner.kernels.records import GOALS, JOINTS, Record, World, record
 from cnp_planner.kernels.vectors import Array, Frame
 
@@ -19,9 +20,8 @@ WANTED = 4
 BATCHES = 4  # Of sixteen seeds, in one round.
 ROUNDS = 64  # Before giving up.
 SNAPSHOTS = 4  # Of each seed, on its way along the self-motion.
-DISTINCT = 0.5  # Radians between two goals, in some joint.
-LENGTH_COST = 0.04  # Seconds that one radian of path is worth.
-CROWDING_COST = 6.0  # Seconds that one metre of overlap between the arm's spheres and the scene is worth.
+SAME, DISTINCT = 0.12, 0.5  # Radians in some joint: between solutions worth checking, and between goals.
+CROWDING_COST = 3.0  # Seconds that one metre of overlap between the arm's spheres and the scene is worth.
 HOPELESS = 1e3  # A solution that costs more overlaps something by more than its spheres stick out.
 NEARBY = 0.05  # Radians. A solution this near the start needs no rival.
 
@@ -44,7 +44,7 @@ def keep(robot: Record, task: Record, q: Array, arrived: int, pool: Record, row:
         store(pool.q, (row, joint), load(q, joint))
         travel = abs(load(q, joint) - task.start.q[joint])
         time, length = max(time, least_time(robot, joint, travel)), length + travel * travel
-    store(pool.cost, row, time + task.tune[26] * math.sqrt(length))
+    store(pool.cost, row, time + LENGTH_COST * math.sqrt(length))
     for lane in range(WIDTH):
         if not arrived >> lane & 1:
             pool.cost[row, lane] = math.inf
@@ -54,22 +54,20 @@ def keep(robot: Record, task: Record, q: Array, arrived: int, pool: Record, row:
 
 @routine
 def fill(robot: Record, task: Record, target: Frame, pool: Record, local_seeds: bool, roam: bool) -> None:
-    """Solve from fresh seeds. Local seeds begin with the start itself, and spread out from it."""
+    """Solve from fresh seeds. With `local_seeds`, half of them spread out from the start, which is one itself."""
     solver = local(SOLVER)
-    for row in range(_ROWS):
-        store(pool.cost, row, math.inf)
-    for batch in range(int(task.tune[29])):
+    for batch in range(BATCHES):
         for joint in range(robot.joints):
             for lane in range(WIDTH):
                 solver.chain.q[joint, lane] = any_position(robot, task, joint)
-            if local_seeds and batch < task.tune[40]:
+            if local_seeds and batch < BATCHES // 2:
                 start = task.start.q[joint]
                 store(solver.chain.q, joint, start + (load(solver.chain.q, joint) - start) * (ramp() * (1 / WIDTH)))
             store(solver.blocked, joint, 0)
         for snapshot in range(SNAPSHOTS):
             arrived = 0
-            for iteration in range(int(task.tune[30]) + 3 if snapshot else int(task.tune[31])):
-                arrived = ik_step(robot, solver, target, task.start.q, snapshot > 0 and iteration < (task.tune[30] if snapshot > 1 else 1), task.tune)
+            for iteration in range(4 if snapshot else 10):
+                arrived = ik_step(robot, solver, target, task.start.q, snapshot > 0 and iteration == 0)
             keep(robot, task, solver.chain.q, arrived, pool, batch * SNAPSHOTS + snapshot, roam)
 
 
@@ -106,12 +104,12 @@ def shortlist(world: World, task: Record, pool: Record, best: Record) -> bool:
     """Move the sixteen cheapest solutions to the first row of `best`, and charge each for how crowded its arm is."""
     robot, sweep, q = world.robot, local(SWEEP), task.goal[task.goals].q
     for slot in range(WIDTH):
-        row, lane, best.cost[0, slot] = cheapest(pool, _ROWS + 0)
+        row, lane, best.cost[0, slot] = cheapest(pool, _ROWS)
         if slot == 0 and best.cost[0, 0] == math.inf:
             return False
         if best.cost[0, slot] < math.inf:
             take(robot, pool, row, lane, q)
-            strike_near(robot, pool, _ROWS + 0, q, 0.12)
+            strike_near(robot, pool, _ROWS, q, SAME)
         for joint in range(robot.joints):
             best.q[0, joint, slot] = sweep.begin.q[joint, slot] = sweep.end.q[joint, slot] = q[joint]
     drop_sag(robot, sweep)
@@ -123,7 +121,7 @@ def shortlist(world: World, task: Record, pool: Record, best: Record) -> bool:
             slack += robot.overshoot[-1 - sweep.other] if sweep.other < 0 else np.float32(0)
             crowding = max(crowding, where(gap < -slack - 1e-3, HOPELESS, sweep.within - gap))
     cost = load(best.cost, 0)
-    store(best.cost, 0, cost + where(crowding < HOPELESS, task.tune[27] * crowding * min(cost, 1), 2 * HOPELESS))
+    store(best.cost, 0, cost + where(crowding < HOPELESS, CROWDING_COST * crowding * min(cost, 1), 2 * HOPELESS))
     return True
 
 
@@ -133,7 +131,7 @@ def admit(world: World, task: Record, best: Record) -> None:
     robot, end, first = world.robot, task.goal[task.goals], task.goal[0]
     if end.shortfall > first.shortfall + 5e-5:
         return
-    strike_near(robot, best, len(best.cost[:1]), end.q, task.tune[33] + 0.0)
+    strike_near(robot, best, 1, end.q, DISTINCT)
     if end.shortfall < first.shortfall - 5e-5:
         for joint in range(robot.joints):
             first.q[joint] = end.q[joint]
@@ -154,14 +152,14 @@ def is_nearby(robot: Record, a: Array, b: Array) -> bool:
 def find_goals(world: World, task: Record, target: Frame, roam: bool) -> int:
     """Put goal configurations in the task: the quickest few or, to `roam`, as many as fit and of any kind."""
     robot, pool, best = world.robot, local(_POOL), local(_POOL)
-    outcome, wanted, one = UNREACHABLE, GOALS if roam else int(task.tune[28]), len(best.cost[:1])
+    outcome, wanted = UNREACHABLE, GOALS if roam else WANTED
     for attempt in range(ROUNDS):
         fill(robot, task, target, pool, attempt == 0 and not roam, roam)
         while task.goals < wanted and shortlist(world, task, pool, best):
             for kept in range(task.goals):
-                strike_near(robot, best, one, task.goal[kept].q, task.tune[33] + 0.0)
+                strike_near(robot, best, 1, task.goal[kept].q, DISTINCT)
             while task.goals < wanted:
-                row, lane, cost = cheapest(best, one)
+                row, lane, cost = cheapest(best, 1)
                 if cost == math.inf or (cost > HOPELESS and outcome == BLOCKED):
                     break
                 end, outcome, best.cost[0, lane] = task.goal[task.goals], BLOCKED, math.inf

@@ -11,7 +11,9 @@ from cnp_planner.kernels.vectors import Array, Frame, cross, store_vec
 
 METRES = 2e-5  # A solution is this near the goal, counting a radian as LEVER metres.
 LEVER = 0.3
-LARGEST_STEP, LARGEST_PULL = 0.9, 0.35
+LARGEST_STEP, LARGEST_PULL = 0.9, 0.3  # Radians.
+DAMPING = 0.03  # Per unit of squared error.
+EASE = 0.4  # The weight of every joint's travel, beside that of the slowest joint's.
 
 SOLVER = record(chain=CHAIN, blocked=("f4", JOINTS, WIDTH))  # `blocked` is 1 for a joint that pushes on a limit.
 _SYSTEM = record(
@@ -55,7 +57,7 @@ def pose_error(tool: Frame, target: Frame, error: Array) -> Lanes:
 
 
 @inline
-def aim_at_start(robot: Record, q: Array, start: Array, system: Record, eps: float) -> None:
+def aim_at_start(robot: Record, q: Array, start: Array, system: Record) -> None:
     """Ask for Newton's step on a cost that is ruled by the joint which takes longest to get from the start."""
     longest = spread(1e-6)
     for joint in range(robot.joints):
@@ -64,13 +66,13 @@ def aim_at_start(robot: Record, q: Array, start: Array, system: Record, eps: flo
         travel = load(q, joint) - start[joint]
         share = travel / (longest * robot.velocity[joint])
         power = share * share * share * share * share * share
-        mobility = eps / (7 * power + eps)
+        mobility = EASE / (7 * power + EASE)
         store(system.mobility, joint, mobility)
-        store(system.move, joint, -travel * (power / eps + 1) * mobility)
+        store(system.move, joint, -travel * (power / EASE + 1) * mobility)
 
 
 @routine
-def ik_step(robot: Record, solver: Record, target: Frame, start: Array, pull: bool, tune) -> int:
+def ik_step(robot: Record, solver: Record, target: Frame, start: Array, pull: bool) -> int:
     """Move every lane towards the target and, with `pull`, along the self-motion that shortens its way from `start`.
 
     Without `pull`, lanes that are on target stay where they are. Returns a bit for each lane that was on target.
@@ -82,11 +84,11 @@ def ik_step(robot: Record, solver: Record, target: Frame, start: Array, pull: bo
     for row in range(6):
         for column in range(row + 1):
             store(system.matrix, (row, column), 0)
-        store(system.matrix, (row, row), tune[36] * miss + 2e-6)
+        store(system.matrix, (row, row), DAMPING * miss + 2e-6)
     if pull:
-        aim_at_start(robot, chain.q, start, system, tune[32])
+        aim_at_start(robot, chain.q, start, system)
     for joint in range(robot.joints):
-        free = 1 - tune[39] * load(solver.blocked, joint)
+        free = 1 - 0.999 * load(solver.blocked, joint)
         mobility = free * load(system.mobility, joint) if pull else free
         move = free * load(system.move, joint) if pull else spread(0)
         store(system.mobility, joint, mobility)
@@ -109,7 +111,7 @@ def ik_step(robot: Record, solver: Record, target: Frame, start: Array, pull: bo
         store(system.move, joint, load(system.move, joint) + load(system.mobility, joint) * push)
         largest = max(largest, abs(load(system.move, joint)))
     arrived = miss < METRES * METRES
-    scale = min(tune[37] / largest, 1) if pull else where(arrived, 0, min(tune[38] / largest, 1))
+    scale = min(LARGEST_PULL / largest, 1) if pull else where(arrived, 0, min(LARGEST_STEP / largest, 1))
     for joint in range(robot.joints):
         q = load(chain.q, joint) + load(system.move, joint) * scale
         store(solver.blocked, joint, where((q < robot.lower[joint]) | (q > robot.upper[joint]), 1, 0))

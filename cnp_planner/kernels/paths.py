@@ -11,6 +11,7 @@ from cnp_planner.kernels.records import POINTS, Record
 from cnp_planner.kernels.vectors import Array
 
 SPANS = POINTS - 1
+LENGTH_COST = 0.25  # The seconds of motion that a radian of path is worth, wherever motions are ranked.
 # Row k holds the weights of u^k for the four control points of a span.
 CUBIC = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 
@@ -72,17 +73,10 @@ def set_path(robot: Record, start: Record, goal: Record, detour: Array, path: Ar
 
 
 @routine
-def path_length(robot: Record, path: Array) -> float:
-    squares = spread(0)
+def time_and_length(robot: Record, path: Array) -> tuple[float, float]:
+    """How long the path takes with no limit on acceleration, and how long it is."""
+    slowest, squares = spread(0), spread(0)
     for joint in range(robot.joints):
-        squares += steps(load(path, joint)) * steps(load(path, joint))
-    return total(math.sqrt(squares)) + 0.0
-
-
-@routine
-def cruising_time(robot: Record, path: Array) -> float:
-    """How long the path takes with no limit on acceleration."""
-    slowest = spread(0)
-    for joint in range(robot.joints):
-        slowest = max(slowest, abs(steps(load(path, joint))) * (1 / robot.velocity[joint]))
-    return total(slowest) + 0.0
+        step = steps(load(path, joint))
+        slowest, squares = max(slowest, abs(step) * (1 / robot.velocity[joint])), squares + step * step
+    return total(slowest), total(math.sqrt(squares))

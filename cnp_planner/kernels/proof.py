@@ -7,6 +7,8 @@ pieces. The rest get the exact distance of that hull, and are halved until it is
 
 import math
 
+import numpy as np
+
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.contacts import SWEEP, begin_scan, next_contact, resting_frame
 from cnp_planner.kernels.convex import Pair, distance
@@ -61,16 +63,16 @@ def exact_gap(
     if contact.other < 0:
         begin = relative(lane_frame(poses.begin.frame, (resting, 0, lanes[0])), begin)
         end = relative(lane_frame(poses.end.frame, (resting, 0, lanes[1])), end)
-        others = range(robot.first_hull[-1 - contact.other] + 0, robot.first_hull[-contact.other] + 0)
+        others = range(robot.first_hull[-1 - contact.other], robot.first_hull[-contact.other])
     guess = lane_vec(contact.normal, (0, guide))
     guess = guess * (1 / math.sqrt(guess @ guess)) if guess @ guess > 0.25 else vec(0.0, 0.0, 1.0)
-    gap, first, last = enough, robot.first_hull[body] + 0, robot.first_hull[body + 1] + 0
+    gap, first, last = enough, robot.first_hull[body], robot.first_hull[body + 1]
     for other in others:
-        still = robot.first_vertex[other] + 0, robot.first_vertex[other + 1] + 0
+        still = robot.first_vertex[other], robot.first_vertex[other + 1]
         # The hull around all the parts of a body often clears them in one go.
         for hull in range(first - (last - first > 1), last):
             parts = (first, last) if hull < first else (hull, hull + 1)
-            vertices = robot.first_vertex[parts[0]] + 0, robot.first_vertex[parts[1]] + 0
+            vertices = robot.first_vertex[parts[0]], robot.first_vertex[parts[1]]
             found = distance(
                 world, Pair(vertices, begin, end, contact.other, still), guess, gap if hull < first else too_close, gap
             )
@@ -117,7 +119,7 @@ def relaxed(robot: Record, sweep: Record, end: Record, clearance: float) -> Lane
 @routine
 def free_spans(world: World, task: Record, goal: Record, spans: Record) -> int:
     """How many spans, from the first lane on, are proved to keep the clearance."""
-    robot, sweep, free = world.robot, local(SWEEP), WIDTH + 0
+    robot, sweep, free = world.robot, local(SWEEP), WIDTH
     sweep_spans(robot, spans, spread(0), 1.0, sweep)
     begin_scan(robot, sweep, task.clearance)
     while free and next_contact(world, sweep):
@@ -127,7 +129,7 @@ def free_spans(world: World, task: Record, goal: Record, spans: Record) -> int:
         while doubts:
             lane = first_bit(doubts)
             doubts &= doubts - 1
-            need = pick(needs, lane) + 0.0
+            need = np.float64(pick(needs, lane))
             enough = need + sweep.sag[robot.frame[sweep.body], lane]
             whole = exact_gap(world, sweep, sweep, (lane, lane), lane, enough, enough) >= enough
             if not (whole or halves_clear(world, spans, sweep, lane, need)):

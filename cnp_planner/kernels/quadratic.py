@@ -6,8 +6,9 @@ from cnp_planner.kernels.memory import load, local, store
 from cnp_planner.kernels.records import JOINTS, POINTS, Record, record
 from cnp_planner.kernels.vectors import Array
 
-ROWS, ACTIVE = 192, 32
+ROWS, PIVOTS = 192, 16  # The most constraints, and the most that one solution takes up.
 SLACK = 5e-4  # A constraint that lacks less is met.
+GIVE = 1e-4  # How far a constraint yields per unit of force, so that those which contradict share the miss.
 
 # Constraint i asks that the sum over joints of gradient[i, joint] * (weights[i] . move[joint]) be at least lack[i].
 PROGRAM = record(
@@ -17,16 +18,14 @@ PROGRAM = record(
     gradient=("f4", ROWS, JOINTS),
     lack=("f4", ROWS),
     rows="i8",
-    overlap="f8",  # Summed over the constraints, and the worst that the spheres' overshoot does not excuse.
-    worst="f8",
 )
 _ACTIVE_SET = record(
-    response=("f4", ACTIVE, JOINTS, POINTS),  # The move that a unit force on each active constraint makes.
-    stiffness=("f8", ACTIVE, ACTIVE),  # The inverse of the matrix of their effects on each other.
-    force=("f8", ACTIVE),
-    coupling=("f8", ACTIVE),
-    shift=("f8", ACTIVE),
-    row=("i8", ACTIVE),
+    response=("f4", PIVOTS, JOINTS, POINTS),  # The move that a unit force on each active constraint makes.
+    stiffness=("f8", PIVOTS, PIVOTS),  # The inverse of the matrix of their effects on each other.
+    force=("f8", PIVOTS),
+    coupling=("f8", PIVOTS),
+    shift=("f8", PIVOTS),
+    row=("i8", PIVOTS),
     taken=("u1", ROWS),
     size="i8",
 )
@@ -60,7 +59,7 @@ def rank_one(active: Record, factor: float) -> None:
 
 
 @inline
-def activate(joints: int, program: Record, active: Record, row: int, lack: float, give: float) -> None:
+def activate(joints: int, program: Record, active: Record, row: int, lack: float) -> None:
     """Meet one more constraint while those that are active stay met."""
     new = active.size
     for joint in range(joints):
@@ -80,7 +79,7 @@ def activate(joints: int, program: Record, active: Record, row: int, lack: float
     for i in range(new + 1):
         active.stiffness[i, new] = active.stiffness[new, i] = 0.0
     active.shift[new], active.force[new], active.row[new], active.taken[row], active.size = 1.0, 0.0, row, 1, new + 1
-    stiffness = 1 / (max(left, 0.0) + give)
+    stiffness = 1 / (max(left, 0.0) + GIVE)
     rank_one(active, stiffness)
     push(joints, program, active, lack * stiffness)
 
@@ -103,24 +102,21 @@ def release(joints: int, program: Record, active: Record, gone: int) -> None:
 
 
 @routine
-def project(joints: int, program: Record, give: float, pivots: int) -> None:
-    """Change `move` as little as the Hessians allow until it meets the constraints.
-
-    Each constraint yields by `give` per unit of force, so those that contradict each other share the miss.
-    """
+def project(joints: int, program: Record) -> None:
+    """Change `move` as little as the Hessians allow until it meets the constraints."""
     active = local(_ACTIVE_SET)
     active.size = 0
     for row in range(program.rows):
         active.taken[row] = 0
-    for _ in range(pivots):
+    for _ in range(PIVOTS):
         worst, most = -1, SLACK
         for row in range(program.rows):
             lack = program.lack[row] - effect(joints, program, row, program.move)
             if lack > most and not active.taken[row]:
                 worst, most = row, lack
-        if worst < 0 or active.size == ACTIVE:
+        if worst < 0:
             return
-        activate(joints, program, active, worst, most, give)
+        activate(joints, program, active, worst, most)
         while active.size:
             weakest = 0
             for i in range(active.size):

@@ -14,6 +14,8 @@ from cnp_planner.kernels.vectors import Array, Frame, compose, lane_frame, read_
 
 RETREATS = 0.05, 0.13, 0.23, 0.35  # Metres.
 STRIDE = 1.2  # Radians that a tree grows at a time.
+SHRINK, LEAST_RANGE = 0.8, 0.15  # Of the stride from a node, each time that it fails to grow.
+SMALLER_TREE_SHARE, NEARBY_SHARE = 0.9, 0.75  # Of the tries.
 
 _EDGE = record(a=("f8", JOINTS), b=("f8", JOINTS), tip=("i8", GOALS))
 
@@ -55,7 +57,7 @@ def back_out(world: World, task: Record, search: Record, tree: int) -> None:
     for back in RETREATS:
         target = Frame(tool.x, tool.y, tool.z, tool.origin - tool.z * back)
         for _ in range(3):
-            ik_step(robot, solver, target, task.start.q, roots < 0, task.tune)
+            ik_step(robot, solver, target, task.start.q, False)
         for root in range(roots):
             tip = edge.tip[root]
             if tip >= 0:
@@ -70,9 +72,8 @@ def plant(world: World, task: Record, search: Record) -> None:
     for tree in range(2):
         search.nodes[tree] = 0
         for root in range(task.goals if tree else 1):
-            add_node(world.robot, search, tree, task.goal[root].q if tree else task.start.q, root * 0 - 1)
-        if task.tune[19]:
-            back_out(world, task, search, tree)
+            add_node(world.robot, search, tree, task.goal[root].q if tree else task.start.q, -1)
+        back_out(world, task, search, tree)
 
 
 @inline
@@ -101,14 +102,13 @@ def grow(world: World, task: Record, search: Record, tree: int, edge: Record, go
     for joint in range(robot.joints):
         edge.a[joint] = search.q[tree, joint, node]
         edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * share
-    free = free_share(world, task, task.goal[search.goal[1, node] + 0 if tree else max(goal, 0)], edge.a, edge.b)
+    free = free_share(world, task, task.goal[search.goal[1, node] if tree else max(goal, 0)], edge.a, edge.b)
     if free < 1:
-        if free < 2 / WIDTH and goal < 0:
-            search.range[tree, node] = max(task.tune[20] * search.range[tree, node], task.tune[21])
-        if free < task.tune[22] / WIDTH:
+        if free < 2 / WIDTH:
+            search.range[tree, node] = max(search.range[tree, node] * (SHRINK if goal < 0 else 1), LEAST_RANGE)
             return -1, False
         for joint in range(robot.joints):  # Stop short of the obstacle, to leave the new node room to grow.
-            edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * free * task.tune[23]
+            edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * free * 0.6
     return add_node(robot, search, tree, edge.b, node), free == 1
 
 
@@ -154,17 +154,17 @@ def connect(world: World, task: Record, search: Record, tries: int) -> bool:
     for _ in range(tries):
         if search.nodes[0] == 0 or max(search.nodes[0], search.nodes[1]) == NODES:
             plant(world, task, search)
-        tree = int((search.nodes[1] < search.nodes[0] + task.goals) == (uniform(task) < task.tune[24]))
-        # Half the time, look around a node of the tree: in a tight place few distant points can be steered towards.
-        around = int(uniform(task) ** task.tune[25] * search.nodes[tree]) if uniform(task) < task.tune[11] else -1
+        tree = int((search.nodes[1] < search.nodes[0] + task.goals) == (uniform(task) < SMALLER_TREE_SHARE))
+        # In a tight place few distant points can be steered towards, so mostly look around a node, and a recent one.
+        around = int(uniform(task) ** 0.4 * search.nodes[tree]) if uniform(task) < NEARBY_SHARE else -1
         for joint in range(robot.joints):
             q = any_position(robot, task, joint)
             if around >= 0:
-                q = search.q[tree, joint, around] + (uniform(task) - 0.5) * search.range[tree, around] * task.tune[12]
+                q = search.q[tree, joint, around] + (uniform(task) - 0.5) * search.range[tree, around] * 4
             edge.b[joint] = min(max(q, robot.lower[joint]), robot.upper[joint])
-        node, _ = grow(world, task, search, tree, edge, tries * 0 - 1)
+        node, _ = grow(world, task, search, tree, edge, -1)
         if node >= 0:
-            other, met = grow(world, task, search, 1 - tree, edge, search.goal[tree, node] + 0)
+            other, met = grow(world, task, search, 1 - tree, edge, search.goal[tree, node])
             if met and trace(robot, task, search, (other, node) if tree else (node, other)):
                 drop_corners(world, task, search)
                 search.nodes[0] = 0

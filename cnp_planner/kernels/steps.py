@@ -7,10 +7,11 @@ from cnp_planner.kernels.compile import kernel
 from cnp_planner.kernels.ends import inspect
 from cnp_planner.kernels.features import describe
 from cnp_planner.kernels.goals import BLOCKED, FOUND, find_goals
-from cnp_planner.kernels.paths import set_path
+from cnp_planner.kernels.memory import store
+from cnp_planner.kernels.paths import set_path, straight
 from cnp_planner.kernels.records import World
+from cnp_planner.kernels.refine import refine_best, settle
 from cnp_planner.kernels.search import connect
-from cnp_planner.kernels.selection import go_straight, refine_best, settle
 from cnp_planner.kernels.vectors import read_frame
 
 START_BLOCKED = 3
@@ -27,15 +28,10 @@ def find_ends(
     clearance: float,
     seed: int,
     roam: bool,
-    tune: Vector,
 ) -> int:
     """Begin a task: check the start, and find goal configurations. `goal` is a frame's twelve numbers, or joints."""
     world, task = World(robots[0], solids, bounds), tasks[0]
     task.clearance, task.random, task.goals = clearance, np.uint64(seed), 0
-    for i in range(48):
-        task.tune[i] = tune[i]
-    for i in range(16):
-        task.stat[i] = 0
     for joint in range(world.robot.joints):
         task.start.q[joint], task.goal[0].q[joint] = start[joint], goal[joint]
     if not inspect(world, task, task.start):
@@ -49,7 +45,10 @@ def find_ends(
 @kernel
 def move_straight(robots: Robots, solids: Matrix, bounds: Table, tasks: Tasks, goal: int, a: Vector, b: Vector) -> bool:
     """Time and prove the straight move from `a` to `b`, as all or part of the way to a goal."""
-    return go_straight(World(robots[0], solids, bounds), tasks[0], tasks[0].goal[goal], a, b)
+    world, task = World(robots[0], solids, bounds), tasks[0]
+    for joint in range(len(a)):
+        store(task.path, joint, straight(a[joint], b[joint]))
+    return settle(world, task, task.goal[goal], a, b)
 
 
 @kernel
@@ -71,7 +70,7 @@ def refine(
     goals: Indices,
     least: int,
     budget: int,
-) -> int:
+) -> bool:
     return refine_best(World(robots[0], solids, bounds), tasks[0], detours, goals, least, budget)
 
 
@@ -79,8 +78,8 @@ def refine(
 def follow(robots: Robots, solids: Matrix, bounds: Table, tasks: Tasks, detour: Table, goal: int) -> bool:
     """Time and prove a detour as it is."""
     world, task = World(robots[0], solids, bounds), tasks[0]
-    set_path(world.robot, task.start, task.goal[goal], detour, task.path[:])
-    return settle(world, task, task.goal[goal], task.path[:])
+    set_path(world.robot, task.start, task.goal[goal], detour, task.path)
+    return settle(world, task, task.goal[goal], task.start.q[:], task.goal[goal].q[:])
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Between detours and the flow's samples: the leading principal components, weighted by how far a joint moves the arm."""
+"""The flow's samples: the leading principal components of detours, weighted by how far a joint moves the arm."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from cnp_planner.planning.packing import packed
 from cnp_planner.world.robot import Robot
 
-SPREAD = 1.0  # The samples' root mean square.
+SPREAD = 1.5  # The samples' root mean square.
 
 
 class Coding(NamedTuple):

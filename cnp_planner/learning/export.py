@@ -1,23 +1,25 @@
 """Writing a trained sampler as a model folder that `plan` reads without torch."""
 
-import json
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from cnp_planner import flow
-from cnp_planner.kernels.features import STATE
-from cnp_planner.kernels.lanes import WIDTH
+from cnp_planner.files import write_whole
 from cnp_planner.kernels.records import POINTS
 from cnp_planner.learning.coding import Coding
-from cnp_planner.learning.files import write_whole
 from cnp_planner.learning.networks import Field
-from cnp_planner.planning.model import DESCRIPTION_FILE, FORMAT, SAMPLER_FILE
+from cnp_planner.planning.model import DESCRIPTION_FILE, FORMAT, SAMPLER_FILE, feature_count
+from cnp_planner.world.documents import write_document
 from cnp_planner.world.robot import Robot
+
+WEIGHTS_FILE = "weights.safetensors"
 
 
 class Proposer(nn.Module):
@@ -39,19 +41,22 @@ class Proposer(nn.Module):
         return (sample @ self.decoder).unflatten(1, (-1, POINTS))
 
 
-def export(proposer: Proposer, robot: Robot, probes: np.ndarray, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
+def export(proposer: Proposer, robot: Robot, probes: np.ndarray, folder: Path, training: dict[str, Any]) -> None:
+    """Write the description, the weights, and the graph that is made from them."""
+    weights = {name: tensor.half().contiguous() for name, tensor in proposer.cpu().state_dict().items()}
+    proposer.load_state_dict(weights)
     description = {
-        "format": FORMAT,
         "robot": robot.name,
         "joint_names": robot.joint_names,
+        "training": training,
         "probes": [
             {"frame": int(frame), "moment": int(moment), "points": points.T.astype(float).round(4).tolist()}
             for points, frame, moment in probes
         ],
     }
-    write_whole(folder / DESCRIPTION_FILE, json.dumps(description).encode())
-    write_whole(folder / SAMPLER_FILE, _graph(proposer, STATE + WIDTH * len(probes)))
+    write_document(folder / DESCRIPTION_FILE, FORMAT, description, "probes")
+    write_whole(folder / WEIGHTS_FILE, save(weights))
+    write_whole(folder / SAMPLER_FILE, _graph(proposer, feature_count(probes)))
 
 
 def _graph(proposer: Proposer, features: int) -> bytes:

@@ -10,12 +10,15 @@ from cnp_planner.kernels.features import STATE
 
 @dataclass(frozen=True)
 class Design:
-    """The layer widths. A field that does not see the scene is told only the start and the goal."""
+    """The widths of each network: its own, then each gated layer's.
+
+    A network that does not see the scene is told only the start and the goal.
+    """
 
     size: int = 48  # Of a sample.
     encoder: tuple[int, ...] = (256, 192, 192, 192)
     trunk: tuple[int, ...] = (128, 128, 128)
-    predictor: tuple[int, ...] = (128, 128)
+    predictor: tuple[int, ...] = (96, 96)
     field_sees_scene: bool = True
     predictor_sees_scene: bool = True
 
@@ -62,7 +65,9 @@ class Trunk(nn.Module):
 class Field(nn.Module):
     def __init__(self, design: Design, features: int) -> None:
         super().__init__()
-        self.encoder = Reader(features if design.field_sees_scene else STATE, design.encoder, design.size + design.trunk[0])
+        self.encoder = Reader(
+            features if design.field_sees_scene else STATE, design.encoder, design.size + design.trunk[0]
+        )
         self.trunk = Trunk(design)
 
     def forward(self, x: Tensor, t: Tensor, features: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Expert data, a shard at a time. A shard holds scenes and paths, and so serves any design of model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -7,11 +8,14 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from cnp_planner.files import write_whole
+from cnp_planner.kernels.records import POINTS
 from cnp_planner.learning import expert
-from cnp_planner.learning.files import write_whole
-from cnp_planner.learning.problems import Layouts, problems
-from cnp_planner.planning.model import Model, describe
+from cnp_planner.learning.cell import Cell
+from cnp_planner.learning.problems import problems
+from cnp_planner.planning.model import describe
 from cnp_planner.planning.packing import packed
+from cnp_planner.planning.problem import Problem
 from cnp_planner.world.robot import Robot
 
 LAYOUTS = 250  # In a shard.
@@ -47,17 +51,21 @@ class Shard:
         return np.concatenate(features, dtype=np.float16), np.concatenate([self.detours, self.detours[..., ::-1]])
 
 
-def make_shard(robot: Robot, layouts: Layouts, teacher: Model | None, seed: tuple[int, ...]) -> Shard:
-    rng, first = np.random.default_rng(seed), [(0, 0, 0)]
+def make_shard(cell: Cell, seed: tuple[int, ...], wanted: Callable[[Problem], bool] | None = None) -> Shard:
+    """Expert paths for the problems that are `wanted`: by default, mostly those that no straight move solves."""
+    robot, rng, first = cell.robot, np.random.default_rng(seed), [(0, 0, 0)]
     solids, bounds, ends, detours = [], [], [], []
-    for layout, found in islice(problems(robot, rng, layouts, PROBLEMS), LAYOUTS):
+    for layout, found in islice(problems(robot, rng, cell.layout, PROBLEMS), LAYOUTS):
         for _, problem in found:
-            if problem.straight(0) and rng.random() > DIRECT_SHARE:
+            if not (wanted(problem) if wanted else not problem.straight(0) or rng.random() < DIRECT_SHARE):
                 continue
             for goal in range(len(problem.goals)):
-                if solution := expert.solve(problem, goal, robot, teacher, int(rng.integers(2**62))):
+                if solution := expert.solve(problem, goal, robot, int(rng.integers(2**62))):
                     ends.append((problem.request.start, problem.goals[goal]))
                     detours.append(solution.detour)
+        if shown := cell.demonstration(layout.scene, rng):
+            ends.append(shown[0])
+            detours.append(shown[1])
         solids.append(layout.scene.solids)
         bounds.append(layout.scene.bounds.T)
         first.append((first[-1][0] + len(solids[-1]), first[-1][1] + len(bounds[-1]), len(ends)))
@@ -65,6 +73,6 @@ def make_shard(robot: Robot, layouts: Layouts, teacher: Model | None, seed: tupl
         np.array(first),
         np.concatenate(solids, dtype=np.float32),
         np.ascontiguousarray(np.concatenate(bounds)),
-        np.array(ends, np.float32),
-        np.array(detours, np.float16),
+        np.array(ends, np.float32).reshape(-1, 2, len(robot.joint_names)),
+        np.array(detours, np.float16).reshape(-1, len(robot.joint_names), POINTS),
     )

@@ -1,6 +1,5 @@
 """The trained proposal model, run by onnxruntime."""
 
-import json
 import os
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +13,9 @@ from cnp_planner.kernels.features import STATE
 from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.kernels.records import POINTS, PROBES
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.robot import Robot, reading
+from cnp_planner.world.documents import check_keys, parse_document
+from cnp_planner.world.reading import reading
+from cnp_planner.world.robot import Robot
 
 FORMAT = 1
 FOLDER, DESCRIPTION_FILE, SAMPLER_FILE = "model", "model.json", "sampler.onnx"
@@ -29,7 +30,7 @@ class Model:
         try:
             self._session = _open((folder / SAMPLER_FILE).read_bytes())
             self._noise_size = int(self._session.get_inputs()[0].shape[1])
-            features = np.zeros((1, STATE + WIDTH * len(self.probes)), np.float32)
+            features = np.zeros((1, feature_count(self.probes)), np.float32)
             if self.propose(features, 1, 0)[0].shape != (1, len(self.joint_names), POINTS):
                 raise ValueError(f"its output does not fit {DESCRIPTION_FILE}")
         except Exception as error:  # The errors of onnxruntime have no narrower base.
@@ -41,9 +42,13 @@ class Model:
         return self._session.run(["detours"], {"noise": noise, "features": features, "goals": goals})[0], goals
 
 
+def feature_count(probes: np.ndarray) -> int:
+    return STATE + WIDTH * len(probes)
+
+
 def describe(world: tuple[np.ndarray, ...], starts: np.ndarray, goals: np.ndarray, probes: np.ndarray) -> np.ndarray:
     """The features of moves from starts, or from one start, to goals. `world` is a robot's and a scene's arrays."""
-    features = np.empty((len(goals), STATE + WIDTH * len(probes)), np.float32)
+    features = np.empty((len(goals), feature_count(probes)), np.float32)
     steps.describe_moves(*world, starts, goals, probes, features)
     return features
 
@@ -78,19 +83,16 @@ def _load(folder: str | Path, robot: Robot, modified: float | None) -> Model:
 
 
 def _parse(text: str) -> tuple[str, tuple[str, ...], np.ndarray]:
+    fields = parse_document(text, FORMAT)
+    check_keys(fields, "the description", ("format", "robot", "joint_names", "probes"), ("training",))
     try:
-        fields = json.loads(text)
-        if fields["format"] != FORMAT:
-            raise ValueError(f"it has format {fields['format']!r}, and this release reads format {FORMAT}")
         joints = tuple(map(str, fields["joint_names"]))
         probes = np.array([(np.transpose(g["points"]), g["frame"], g["moment"]) for g in fields["probes"]], PROBES)
         if not all(0 <= frame <= len(joints) and 0 <= moment < WIDTH for _, frame, moment in probes):
             raise ValueError(f"a probe's frame must be from 0 to {len(joints)}, and its moment from 0 to {WIDTH - 1}")
         return fields["robot"], joints, probes
-    except KeyError as error:
-        raise ValueError(f"it lacks the field {error}") from None
-    except (TypeError, OverflowError, RecursionError) as error:
-        raise ValueError(f"it is not a model's description: {error}") from None
+    except (KeyError, TypeError, OverflowError) as error:
+        raise ValueError(f"its joint names or probes are malformed: {error!r}") from None
 
 
 def _open(graph: bytes) -> onnxruntime.InferenceSession:

@@ -28,7 +28,7 @@ def packed(robot: Robot, fingers: tuple[float, ...]) -> np.ndarray:
 
 @lru_cache(maxsize=32)
 def _unmounted(robot: Robot) -> tuple[np.ndarray, np.ndarray, list[int]]:
-    """The record with each body in its link's frame, the inverse pose of each body's carrier at q = 0, and the links."""
+    """The record with each body in its link's frame, the inverse pose of its carrier at q = 0, and the links."""
     _check_size(robot)
     result, data, q = np.zeros(1, records.ROBOT), robot.model.createData(), np.zeros(robot.model.nq)
     pin.framesForwardKinematics(robot.model, data, q)

@@ -1,7 +1,6 @@
 """Checking what a caller asks for, once, and putting it in the form that the pipeline uses."""
 
 import math
-import operator
 from collections.abc import Mapping, Sized
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -11,7 +10,7 @@ import numpy as np
 from cnp_planner.planning.errors import InvalidStart, PlanningError, UnreachableGoal
 from cnp_planner.planning.goals import JointGoal
 from cnp_planner.planning.model import Model, model_for
-from cnp_planner.world.checks import number, numbers, plain, refusal
+from cnp_planner.world.checks import number, numbers, plain, refusal, whole
 from cnp_planner.world.pose import as_pose
 from cnp_planner.world.robot import Robot, load_robot
 from cnp_planner.world.scene import Scene
@@ -51,7 +50,9 @@ def checked_options(
         raise refusal("clearance", clearance, f"in metres, from 0 to {MAX_CLEARANCE}", hint)
     if not (timeout := number(timeout, "timeout")) > 0:
         raise refusal("timeout", timeout, "a positive number of seconds")
-    seed, proposals = _whole(seed, "seed", 2**63 - 1), _whole(proposals, "proposals", MAX_PROPOSALS)
+    seed, proposals = whole(seed, "seed", 0, 2**63 - 1), whole(proposals, "proposals", 0, MAX_PROPOSALS)
+    if model is not None and not proposals:
+        raise ValueError("proposals=0 plans without a model, but a model was given: leave out one or the other")
     return Options(robot, speed, clearance, timeout, seed, proposals, model_for(robot, model) if proposals else None)
 
 
@@ -69,13 +70,6 @@ def checked_request(q0: Any, goal: Any, scene: Any, robot: Robot) -> Request:
         target = np.array(as_pose(goal, "goal_pose").flat)
     _check_limits(start, "start", robot, InvalidStart)
     return Request(np.array(start), fingers, target, scene)
-
-
-def _whole(value: Any, name: str, most: int) -> int:
-    if hasattr(value, "__index__") and np.ndim(value) == 0 if type(value) is not int else True:
-        if 0 <= (whole := operator.index(value)) <= most:
-            return whole
-    raise refusal(name, value, f"a whole number from 0 to {most}")
 
 
 def _configuration(value: Any, name: str, robot: Robot) -> tuple[list[float], tuple[float, ...]]:

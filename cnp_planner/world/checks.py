@@ -1,4 +1,4 @@
-"""Argument checks. Each returns plain floats, or raises a ValueError: the argument, what came and what is valid."""
+"""Argument checks. Each returns plain numbers, or raises a ValueError: the argument, what came and what is valid."""
 
 import reprlib
 from array import array
@@ -34,6 +34,13 @@ def number(value: Any, name: str) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     raise refusal(name, value, "a finite number")
+
+
+def whole(value: Any, name: str, least: int, most: int) -> int:
+    """One integer in a range."""
+    if type(integer := plain(value)) is not int or not least <= integer <= most:
+        raise refusal(name, value, f"a whole number from {least} to {most}")
+    return integer
 
 
 def numbers(value: Any, count: int, name: str) -> list[float]:

@@ -1,0 +1,74 @@
+"""What a model is trained for: generated scenes, or a user's own scenes and recorded motions."""
+
+from dataclasses import dataclass
+from math import atan2, pi
+
+import numpy as np
+
+from cnp_planner.kernels.goals import FOUND
+from cnp_planner.learning.expert import polished
+from cnp_planner.learning.scenes import Layout, generate
+from cnp_planner.planning.planner import CLEARANCE
+from cnp_planner.planning.problem import Problem
+from cnp_planner.planning.request import Request
+from cnp_planner.planning.routes import as_detour
+from cnp_planner.world.pose import Pose, as_pose
+from cnp_planner.world.robot import Robot
+from cnp_planner.world.scene import Scene
+
+TARGETS = 12  # Drawn for each layout of a user's scene. Many are not free.
+RECORDED_SHARE = 0.7  # Of those, near where a recorded motion begins or ends.
+JITTER = 0.05  # Radians, on each joint of a recorded motion's ends.
+AROUND = 0.12  # Metres from an obstacle, within which a target lies.
+REACH = 1.0  # Metres from the base.
+
+
+@dataclass(frozen=True)
+class Cell:
+    """With no scenes, it stands for the generated ones. A recording is an array of configurations in order."""
+
+    robot: Robot
+    scenes: tuple[Scene, ...] = ()
+    recordings: tuple[np.ndarray, ...] = ()
+
+    def layout(self, rng: np.random.Generator) -> Layout:
+        if not self.scenes:
+            return generate(rng)
+        scene = self.scenes[rng.integers(len(self.scenes))]
+        recorded = rng.binomial(TARGETS, RECORDED_SHARE) if self.recordings else 0
+        targets = [self._recorded_pose(rng) for _ in range(recorded)] + _beside(scene, TARGETS - recorded, rng)
+        return Layout("cell", scene, [targets[index] for index in rng.permutation(TARGETS)])
+
+    def demonstration(self, scene: Scene, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray] | None:
+        """The ends and the detour of a recorded motion, moved a little. In a user's scene it is refined as well."""
+        if not self.recordings:
+            return None
+        recording = self.recordings[rng.integers(len(self.recordings))]
+        ends, detour = self._jittered(recording[[0, -1]], rng), as_detour(recording)
+        if not self.scenes:
+            return ends, detour[0]
+        problem = Problem(Request(ends[0], self.robot.fingers, ends[1], scene), self.robot, CLEARANCE, 0)
+        solution = polished(problem, detour) if problem.outcome == FOUND else None
+        return (ends, solution.detour) if solution else None
+
+    def _jittered(self, q: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return np.clip(rng.normal(q, JITTER * rng.random()), self.robot.limits.lower, self.robot.limits.upper)
+
+    def _recorded_pose(self, rng: np.random.Generator) -> Pose:
+        end = self.recordings[rng.integers(len(self.recordings))][rng.choice((0, -1))]
+        return as_pose(self.robot.tool_pose(self._jittered(end, rng)), "a recorded pose")
+
+
+def _beside(scene: Scene, count: int, rng: np.random.Generator) -> list[Pose]:
+    """Poses around the obstacles, with the tool pointing down, or level and away from the base, or in between."""
+    low, high = np.full((count, 3), -REACH), np.full((count, 3), REACH)
+    if len(scene):
+        boxes = scene.bounds[:, rng.integers(len(scene), size=count)].T
+        low, high = np.clip(boxes[:, :3] - AROUND, low, high), np.clip(boxes[:, 3:] + AROUND, low, high)
+    poses = []
+    for x, y, z in rng.uniform(low, high).tolist():
+        pitch = (pi / 2, pi, rng.uniform(0.4 * pi, pi))[rng.integers(3)]
+        spin = rng.uniform(-pi, pi) if pitch == pi else pi * rng.integers(2)
+        aim = Pose((x, y, z), rpy=(0.0, pitch, atan2(y, x) + rng.uniform(-0.8, 0.8)))
+        poses.append(aim @ Pose(rpy=(0.0, 0.0, spin)))
+    return poses

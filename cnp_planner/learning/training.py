@@ -1,0 +1,150 @@
+"""From a robot, and optionally a user's scenes and recorded motions, to a model folder."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Sequence
+from itertools import count, islice, takewhile
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+from cnp_planner import flow
+from cnp_planner.files import write_whole
+from cnp_planner.learning import fitting
+from cnp_planner.learning.cell import Cell
+from cnp_planner.learning.export import Proposer, export
+from cnp_planner.learning.networks import Design
+from cnp_planner.learning.probes import probes_for
+from cnp_planner.learning.recordings import read_recording
+from cnp_planner.learning.report import Report, held_out_report
+from cnp_planner.learning.shards import Shard
+from cnp_planner.learning.workers import make_shards
+from cnp_planner.world.checks import number, refusal, whole
+from cnp_planner.world.documents import parse_document
+from cnp_planner.world.reading import reading
+from cnp_planner.world.robot import Robot, load_robot
+from cnp_planner.world.scene import Scene
+
+PathLike = str | os.PathLike[str]
+
+DATA_SHARE, FITTING_SHARE = 0.42, 0.54  # Of the budget. Exporting and the report take the rest.
+MAX_SHARDS = 1000  # About four million examples, which take 5 GB in each training process.
+EVALUATIONS = 2  # Of the field, for one proposal.
+REPORT_FILE = "report.json"
+
+
+def train(
+    out: PathLike,
+    *,
+    robot: Robot | PathLike = "panda",
+    scenes: Sequence[PathLike] = (),
+    trajectories: Sequence[PathLike] = (),
+    minutes: float = 10.0,
+    seed: int = 0,
+    cores: int | None = None,
+    processes: int = 1,
+    ray: str | None = None,
+) -> Report:
+    """Train a model into the new folder `out`, in about `minutes`, and return its report on held-out problems.
+
+    Work is kept in a folder beside `out` until the end, so the same call carries on after a kill. Expert data is made
+    on `cores` local cores (all by default), or on the Ray cluster at the address `ray`. `processes` train together.
+    """
+    robot = robot if isinstance(robot, Robot) else load_robot(robot)
+    cell = Cell(robot, tuple(map(Scene.load, scenes)), tuple(read_recording(path, robot) for path in trajectories))
+    if not (minutes := number(minutes, "minutes")) > 0:
+        raise refusal("minutes", minutes, "a positive number")
+    cores = whole((os.cpu_count() or 1) if cores is None else cores, "cores", 1, 1024)
+    processes, seed = whole(processes, "processes", 1, 1024), whole(seed, "seed", 0, 2**63 - 1)
+    out = Path(out).expanduser().resolve()
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise ValueError(f"{out} exists already: name a new folder, or remove that one")
+
+    run = _Run(out.with_name(f"{out.name}.training"), cell, minutes, seed)
+    _make_data(run, cores, ray)
+    flow.spawn(_fit_and_export, processes, run, max(cores // processes, 1))
+    report = held_out_report(cell, run.folder / "model", seed)
+    write_whole(run.folder / "model" / REPORT_FILE, json.dumps(report, indent=1).encode())
+    (run.folder / "model").replace(out)
+    shutil.rmtree(run.folder)
+    return report
+
+
+class _Run:
+    """The work folder of one training, and what it has settled so far."""
+
+    def __init__(self, folder: Path, cell: Cell, minutes: float, seed: int) -> None:
+        self.folder, self.cell, self.seconds, self.seed = folder, cell, 60 * minutes, seed
+        arrays = [scene.solids for scene in cell.scenes] + list(cell.recordings)
+        inputs = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+        settings = {"format": 1, "robot": cell.robot.name, "minutes": minutes, "seed": seed, "inputs": inputs}
+        self.state: dict[str, Any] = {**settings, "data_seconds": 0.0, "steps": 0}
+        if (folder / "run.json").exists():
+            with reading(folder / "run.json") as text:
+                self.state |= parse_document(text, 1)
+        elif folder.exists() and any(folder.glob("[!.]*")):
+            raise ValueError(f"{folder} is needed for the training's work, but holds other files")
+        if changed := [key for key, value in settings.items() if self.state[key] != value]:
+            raise ValueError(
+                f"{folder} holds a training with other {' and '.join(changed)}: repeat those, or remove it"
+            )
+        self.note()
+
+    def note(self, **facts: Any) -> None:
+        self.state |= facts
+        write_whole(self.folder / "run.json", json.dumps(self.state).encode())
+
+    def shard(self, index: int) -> Path:
+        return self.folder / "shards" / f"{index:05}.safetensors"
+
+    def shards(self) -> list[Path]:
+        return sorted((self.folder / "shards").glob("[0-9]*.safetensors"))
+
+
+def _make_data(run: _Run, cores: int, ray: str | None) -> None:
+    budget, began, made = DATA_SHARE * run.seconds, perf_counter() - run.state["data_seconds"], len(run.shards())
+    if run.state["steps"]:
+        return
+    missing = islice((index for index in count() if not run.shard(index).exists()), max(MAX_SHARDS - made, 0))
+    seeds = ((run.seed, index) for index in takewhile(lambda _: not made or perf_counter() - began < budget, missing))
+    with tqdm(desc="expert data", total=round(budget), unit="s", mininterval=1) as bar:
+        for (_, index), shard in make_shards(run.cell, seeds, cores, ray):
+            shard.save(run.shard(index))
+            made += 1
+            run.note(data_seconds=perf_counter() - began)
+            bar.update(min(round(run.state["data_seconds"]), bar.total) - bar.n)
+
+
+def _fit_and_export(run: _Run, threads: int) -> None:
+    torch.set_num_threads(threads)
+    robot, design, probes = run.cell.robot, Design(), probes_for(run.cell.robot)
+    data, coding = fitting.load_examples(robot, map(Shard.load, run.shards()), probes, design.size)
+    if not run.state["steps"]:
+        seconds = (DATA_SHARE + FITTING_SHARE) * run.seconds - min(run.state["data_seconds"], DATA_SHARE * run.seconds)
+        run.state["steps"] = fitting.affordable_steps(fitting.networks(design, probes, 0)[0], data, seconds)
+        if flow.is_leader():
+            run.note()
+    field, predictor = fitting.networks(design, probes, run.seed)
+    fitting.fit(field, predictor, data, run.state["steps"], run.seed, run.folder / "checkpoints", _Bars().show)
+    if flow.is_leader():
+        facts = {"examples": len(data), "steps": run.state["steps"], "design": vars(design)}
+        export(Proposer(field, predictor, coding, EVALUATIONS), robot, probes, run.folder / "model", facts)
+
+
+class _Bars:
+    """A progress bar for each stage in turn."""
+
+    bar: Any = None
+
+    def show(self, progress: flow.Progress) -> None:
+        self.bar = self.bar or tqdm(desc=progress.stage, total=progress.total, initial=progress.done, mininterval=1)
+        self.bar.set_postfix({} if progress.loss is None else {"loss": progress.loss}, refresh=False)
+        self.bar.update(progress.done - self.bar.n)
+        if progress.done == progress.total:
+            self.bar.close()
+            self.bar = None
