@@ -117,16 +117,16 @@ def relaxed(robot: Record, sweep: Record, end: Record, clearance: float) -> Lane
 
 
 @routine
-def free_spans(world: World, task: Record, goal: Record, spans: Record) -> int:
-    """How many spans, from the first lane on, are proved to keep the clearance."""
+def free_spans(world: World, task: Record, goal: Record, spans: Record, least: int) -> int:
+    """How many spans, from the first lane on, are proved to keep the clearance; or 0 if that is under `least`."""
     robot, sweep, free = world.robot, local(SWEEP), WIDTH
     sweep_spans(robot, spans, spread(0), 1.0, sweep)
     begin_scan(robot, sweep, task.clearance)
-    while free and next_contact(world, sweep):
+    while free >= least and next_contact(world, sweep):
         free = first_bit(sweep.sunk | 1 << free)
         needs = min(relaxed(robot, sweep, task.start, task.clearance), relaxed(robot, sweep, goal, task.clearance))
         doubts = bits(load(sweep.gap, 0) < needs) & ((1 << free) - 1)
-        while doubts:
+        while doubts and free >= least:
             lane = first_bit(doubts)
             doubts &= doubts - 1
             need = np.float64(pick(needs, lane))
@@ -134,7 +134,7 @@ def free_spans(world: World, task: Record, goal: Record, spans: Record) -> int:
             whole = exact_gap(world, sweep, sweep, (lane, lane), lane, enough, enough) >= enough
             if not (whole or halves_clear(world, spans, sweep, lane, need)):
                 free, doubts = lane, 0
-    return free
+    return free if free >= least else 0
 
 
 @routine
@@ -147,6 +147,6 @@ def prove(world: World, task: Record, goal: Record) -> bool:
                 cubic = span_cubic(curve[joint], max(last - WIDTH + lane, 0))
                 for power in range(4):
                     spans.cubic[joint, power, lane] = cubic[power]
-        if free_spans(world, task, goal, spans) < WIDTH:
+        if free_spans(world, task, goal, spans, np.int64(WIDTH)) < WIDTH:
             return False
     return True

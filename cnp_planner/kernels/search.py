@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from cnp_planner.kernels.chance import any_position, uniform
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.ik import SOLVER, ik_step
@@ -21,8 +23,8 @@ _EDGE = record(a=("f8", JOINTS), b=("f8", JOINTS), tip=("i8", GOALS))
 
 
 @routine
-def free_share(world: World, task: Record, goal: Record, a: Array, b: Array) -> float:
-    """How much of the straight move from `a` to `b` is proved free, in sixteenths."""
+def free_sixteenths(world: World, task: Record, goal: Record, a: Array, b: Array, least: int) -> int:
+    """How many sixteenths of the straight move from `a` to `b` are proved free; or 0 if that is under `least`."""
     spans = local(SPANS)
     for joint in range(world.robot.joints):
         step = (b[joint] - a[joint]) / WIDTH
@@ -30,7 +32,12 @@ def free_share(world: World, task: Record, goal: Record, a: Array, b: Array) -> 
         store(spans.cubic, (joint, 1), step)
         store(spans.cubic, (joint, 2), 0)
         store(spans.cubic, (joint, 3), 0)
-    return free_spans(world, task, goal, spans) / WIDTH
+    return free_spans(world, task, goal, spans, least)
+
+
+@inline
+def is_free(world: World, task: Record, goal: Record, a: Array, b: Array) -> bool:
+    return free_sixteenths(world, task, goal, a, b, np.int64(WIDTH)) == WIDTH
 
 
 @routine
@@ -63,7 +70,7 @@ def back_out(world: World, task: Record, search: Record, tree: int) -> None:
             if tip >= 0:
                 for joint in range(robot.joints):
                     edge.a[joint], edge.b[joint] = search.q[tree, joint, tip], solver.chain.q[joint, root]
-                free = free_share(world, task, task.goal[root], edge.a, edge.b) == 1
+                free = is_free(world, task, task.goal[root], edge.a, edge.b)
                 edge.tip[root] = add_node(robot, search, tree, edge.b, tip) if free else -1
 
 
@@ -102,9 +109,10 @@ def grow(world: World, task: Record, search: Record, tree: int, edge: Record, go
     for joint in range(robot.joints):
         edge.a[joint] = search.q[tree, joint, node]
         edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * share
-    free = free_share(world, task, task.goal[search.goal[1, node] if tree else max(goal, 0)], edge.a, edge.b)
+    end = task.goal[search.goal[1, node] if tree else max(goal, 0)]
+    free = free_sixteenths(world, task, end, edge.a, edge.b, np.int64(2)) / WIDTH
     if free < 1:
-        if free < 2 / WIDTH:
+        if free == 0:
             search.range[tree, node] = max(search.range[tree, node] * (SHRINK if goal < 0 else 1), LEAST_RANGE)
             return -1, False
         for joint in range(robot.joints):  # Stop short of the obstacle, to leave the new node room to grow.
@@ -139,7 +147,7 @@ def drop_corners(world: World, task: Record, search: Record) -> None:
     corner, kept, at = search.corner, 0, 0
     while at < search.corners - 1:
         to = search.corners - 1
-        while to > at + 1 and free_share(world, task, task.goal[search.reached], corner[kept], corner[to]) < 1:
+        while to > at + 1 and not is_free(world, task, task.goal[search.reached], corner[kept], corner[to]):
             to -= 1
         kept, at = kept + 1, to
         for joint in range(world.robot.joints):

@@ -11,7 +11,7 @@ from cnp_planner.kernels.memory import store
 from cnp_planner.kernels.paths import set_path, straight
 from cnp_planner.kernels.records import World
 from cnp_planner.kernels.refine import refine_best, settle
-from cnp_planner.kernels.search import connect
+from cnp_planner.kernels.search import connect, is_free
 from cnp_planner.kernels.vectors import read_frame
 
 START_BLOCKED = 3
@@ -46,6 +46,8 @@ def find_ends(
 def move_straight(robots: Robots, solids: Matrix, bounds: Table, tasks: Tasks, goal: int, a: Vector, b: Vector) -> bool:
     """Time and prove the straight move from `a` to `b`, as all or part of the way to a goal."""
     world, task = World(robots[0], solids, bounds), tasks[0]
+    if not is_free(world, task, task.goal[goal], a, b):  # Most are not, and this is quicker than timing them.
+        return False
     for joint in range(len(a)):
         store(task.path, joint, straight(a[joint], b[joint]))
     return settle(world, task, task.goal[goal], a, b)

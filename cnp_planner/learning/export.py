@@ -1,11 +1,13 @@
 """Writing a trained sampler as a model folder that `plan` reads without torch."""
 
 import logging
+import tempfile
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from safetensors.torch import save
 from torch import Tensor, nn
@@ -74,4 +76,19 @@ def _graph(proposer: Proposer, features: int) -> bytes:
     graph = program.model_proto
     for node in graph.graph.node:
         del node.metadata_props[:]  # Stack traces, with this machine's paths.
-    return graph.SerializeToString()
+    return _quantised(graph)
+
+
+def _quantised(graph: onnx.ModelProto) -> bytes:
+    """With 7-bit weights, the graph fits in a core's cache. The eighth bit would overflow on AVX2."""
+    from onnxruntime.quantization import quantize_dynamic  # After `planning.runtime` has turned telemetry off.
+
+    del graph.graph.value_info[:]  # The quantiser transposes weights, and would trip over their old shapes.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, SAMPLER_FILE)
+        logging.disable(logging.WARNING)
+        try:
+            quantize_dynamic(graph, path, per_channel=True, reduce_range=True)
+        finally:
+            logging.disable(logging.NOTSET)
+        return path.read_bytes()

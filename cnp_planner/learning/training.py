@@ -112,7 +112,7 @@ def _make_data(run: _Run, cores: int, ray: str | None) -> None:
         return
     missing = islice((index for index in count() if not run.shard(index).exists()), max(MAX_SHARDS - made, 0))
     seeds = ((run.seed, index) for index in takewhile(lambda _: not made or perf_counter() - began < budget, missing))
-    with tqdm(desc="expert data", total=round(budget), unit="s", mininterval=1) as bar:
+    with tqdm(desc="expert data", total=round(budget), bar_format="{l_bar}{bar}| {n} of {total} s") as bar:
         for (_, index), shard in make_shards(run.cell, seeds, cores, ray):
             shard.save(run.shard(index))
             made += 1

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 
 from cnp_planner.kernels import steps
 from cnp_planner.kernels.features import STATE
+from cnp_planner.kernels.goals import WANTED
 from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.kernels.records import POINTS, PROBES
+from cnp_planner.planning.runtime import open_session
 from cnp_planner.world.checks import refusal
 from cnp_planner.world.documents import check_keys, parse_document
 from cnp_planner.world.reading import reading
 from cnp_planner.world.robot import Robot
 
 FORMAT = 1
+PROPOSALS = 8  # Unless the caller says otherwise.
 FOLDER, DESCRIPTION_FILE, SAMPLER_FILE = "model", "model.json", "sampler.onnx"
 
 
@@ -28,10 +30,11 @@ class Model:
         with reading(folder / DESCRIPTION_FILE) as text:
             self.robot, self.joint_names, self.probes = _parse(text)
         try:
-            self._session = _open((folder / SAMPLER_FILE).read_bytes())
-            self._noise_size = int(self._session.get_inputs()[0].shape[1])
-            features = np.zeros((1, feature_count(self.probes)), np.float32)
-            if self.propose(features, 1, 0)[0].shape != (1, len(self.joint_names), POINTS):
+            graph = (folder / SAMPLER_FILE).read_bytes()
+            self._session = lru_cache(4)(lambda count: open_session(graph, samples=count, moves=WANTED))
+            self._noise_size = int(self._session(PROPOSALS).get_inputs()[0].shape[1])
+            detours, _ = self.propose(np.zeros((1, feature_count(self.probes)), np.float32), PROPOSALS, 0)
+            if detours.shape != (PROPOSALS, len(self.joint_names), POINTS) or detours.dtype != np.float32:
                 raise ValueError(f"its output does not fit {DESCRIPTION_FILE}")
         except Exception as error:  # The errors of onnxruntime have no narrower base.
             raise ValueError(f"cannot load {folder / SAMPLER_FILE}, which is missing or damaged: {error}") from None
@@ -39,7 +42,9 @@ class Model:
     def propose(self, features: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """`count` detours, shared out among the goals that the rows of `features` describe, and the goal of each."""
         noise, goals = _draws(count, self._noise_size, len(features), seed)
-        return self._session.run(["detours"], {"noise": noise, "features": features, "goals": goals})[0], goals
+        if len(features) < WANTED:
+            features = features.take(range(WANTED), axis=0, mode="wrap")
+        return self._session(count).run(["detours"], {"noise": noise, "features": features, "goals": goals})[0], goals
 
 
 def feature_count(probes: np.ndarray) -> int:
@@ -93,12 +98,6 @@ def _parse(text: str) -> tuple[str, tuple[str, ...], np.ndarray]:
         return fields["robot"], joints, probes
     except (KeyError, TypeError, OverflowError) as error:
         raise ValueError(f"its joint names or probes are malformed: {error!r}") from None
-
-
-def _open(graph: bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 @lru_cache(maxsize=256)

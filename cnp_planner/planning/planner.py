@@ -12,7 +12,7 @@ from cnp_planner.kernels.goals import FOUND
 from cnp_planner.planning.diagnosis import failure
 from cnp_planner.planning.errors import NoPathFound, UnreachableGoal
 from cnp_planner.planning.goals import JointGoal
-from cnp_planner.planning.model import describe
+from cnp_planner.planning.model import PROPOSALS, describe
 from cnp_planner.planning.problem import Curve, Problem
 from cnp_planner.planning.request import Options, Request, checked_options, checked_request
 from cnp_planner.planning.routes import searched
@@ -21,7 +21,7 @@ from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 
-CLEARANCE, PROPOSALS = 0.002, 8
+CLEARANCE = 0.002
 ROUNDS = 1  # Of proposals.
 POLISH, BUDGET = 2, 56  # Steps of refinement: the least for a proposal, and the most in a round.
 GOAL_METRES, GOAL_RADIANS = 1e-4, 5e-4
