@@ -16,7 +16,7 @@ from cnp_planner.planning.runtime import open_session
 from cnp_planner.world.checks import refusal
 from cnp_planner.world.documents import check_keys, parse_document
 from cnp_planner.world.reading import reading
-from cnp_planner.world.robot import Robot
+from cnp_planner.world.robot import SHIPPED, Robot
 
 FORMAT = 1
 PROPOSALS = 8  # Unless the caller says otherwise.
@@ -72,7 +72,7 @@ def model_for(robot: Robot, model: Any) -> Model | None:
 @lru_cache(maxsize=32)
 def _own_model(robot: Robot) -> Model | None:
     folder = robot.folder / FOLDER
-    return _load(folder, robot, None) if folder.exists() else None
+    return _load(folder, robot, None) if folder.exists() or robot.folder.parent == SHIPPED else None
 
 
 @lru_cache(maxsize=8)

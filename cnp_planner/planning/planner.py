@@ -8,22 +8,23 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from cnp_planner.kernels.goals import FOUND
+from cnp_planner.kernels.goals import FOUND, WANTED
 from cnp_planner.planning.diagnosis import failure
 from cnp_planner.planning.errors import NoPathFound, UnreachableGoal
 from cnp_planner.planning.goals import JointGoal
 from cnp_planner.planning.model import PROPOSALS, describe
 from cnp_planner.planning.problem import Curve, Problem
 from cnp_planner.planning.request import Options, Request, checked_options, checked_request
-from cnp_planner.planning.routes import searched
+from cnp_planner.planning.routes import find_routes, halting, smoothed
 from cnp_planner.planning.trajectory import Origin, Trajectory
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 
 CLEARANCE = 0.002
-ROUNDS = 1  # Of proposals.
-POLISH, BUDGET = 2, 56  # Steps of refinement: the least for a proposal, and the most in a round.
+POLISH, BUDGET = 2, 56  # Steps of refinement: the least for a proposal, and the most for them all.
+PATIENCE = 16  # Slices of search before the first restart.
+ROUTES = 3  # That refinement may fail on, before a motion that stops at each corner is accepted.
 GOAL_METRES, GOAL_RADIANS = 1e-4, 5e-4
 TICK = 0.001  # At full speed, a motion lasts a whole number of a 1 kHz controller's cycles.
 
@@ -78,12 +79,12 @@ def solve(q0: Any, goal: Any, scene: Any, options: Options) -> Trajectory:
 def _first_proved(problem: Problem, options: Options, deadline: float) -> tuple[Curve, Origin]:
     if curve := problem.straight(0):
         return curve, "direct"
-    if curve := _proposed(problem, options, deadline):
+    if curve := _proposed(problem, options, options.seed):
         return curve, "flow"
     for goal in range(1, len(problem.goals)):
         if curve := problem.straight(goal):
             return curve, "direct"
-    if curve := searched(problem, options, deadline):
+    if curve := _searched(problem, options, deadline):
         return curve, "search"
     raise NoPathFound(
         f"the start and the goal are free, but no path between them was found in {options.timeout:g} s "
@@ -91,15 +92,30 @@ def _first_proved(problem: Problem, options: Options, deadline: float) -> tuple[
     )
 
 
-def _proposed(problem: Problem, options: Options, deadline: float) -> Curve | None:
+def _proposed(problem: Problem, options: Options, seed: int) -> Curve | None:
     if (model := options.model) is None:
         return None
-    features = describe(problem.arguments[:3], problem.request.start[None], problem.goals, model.probes)
-    for attempt in range(ROUNDS):
-        detours, goals = model.propose(features, options.proposals, options.seed + attempt)
-        if (curve := problem.refined(detours, goals, POLISH, BUDGET)) or perf_counter() > deadline:
+    features = describe(problem.arguments[:3], problem.request.start[None], problem.goals[:WANTED], model.probes)
+    return problem.refined(*model.propose(features, options.proposals, seed), POLISH, BUDGET)
+
+
+def _searched(problem: Problem, options: Options, deadline: float) -> Curve | None:
+    """The quickest goal configurations may all be walled in, so a search that lasts starts again with others."""
+    slices, unsmoothed, last_resort = PATIENCE, 0, None
+    while True:
+        for route in find_routes(problem, slices, deadline):
+            if curve := smoothed(route):
+                return curve
+            unsmoothed, last_resort = unsmoothed + 1, last_resort or halting(route)
+            if last_resort and unsmoothed >= ROUTES:
+                return last_resort
+        if perf_counter() > deadline:
+            return last_resort
+        slices, seed = slices * 3 // 2, problem.task["random"].item() >> 1
+        if (fresh := Problem(problem.request, options.robot, options.clearance, seed, roam=True)).outcome == FOUND:
+            problem = fresh
+        if curve := _proposed(problem, options, seed):
             return curve
-    return None
 
 
 def _check_arrival(curve: Curve, request: Request, robot: Robot) -> None:

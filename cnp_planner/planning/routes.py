@@ -1,40 +1,25 @@
 """The fallback: searching for a route of straight legs, and making a curve of it."""
 
 from collections.abc import Iterator
-from itertools import count, pairwise
+from itertools import pairwise
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 
 from cnp_planner.kernels import steps
-from cnp_planner.kernels.goals import FOUND
 from cnp_planner.kernels.paths import PROGRESS
 from cnp_planner.kernels.records import SEARCH
 from cnp_planner.planning.problem import Curve, Problem
-from cnp_planner.planning.request import Options
 
 TRIES = 24  # Between looks at the clock.
-PATIENCE = 24  # Such slices, before the search takes other goal configurations. It doubles each time.
 POLISH, BUDGET = 8, 32  # Steps of refinement.
-ROUTES = 3  # That refinement may fail on, before a motion that stops at each corner is accepted.
 
 
 class Route(NamedTuple):
     problem: Problem
     goal: int
     corners: np.ndarray
-
-
-def searched(problem: Problem, options: Options, deadline: float) -> Curve | None:
-    halting = None
-    for found, route in enumerate(_routes(problem, options, deadline), 1):
-        if curve := smoothed(route):
-            return curve
-        halting = halting or _halting(route)
-        if halting and found >= ROUTES:
-            break
-    return halting
 
 
 def find_routes(problem: Problem, slices: int, deadline: float) -> Iterator[Route]:
@@ -61,18 +46,8 @@ def smoothed(route: Route) -> Curve | None:
     return route.problem.refined(detour, goal, POLISH, BUDGET) or route.problem.refined(detour, goal, 0, BUDGET)
 
 
-def _routes(problem: Problem, options: Options, deadline: float) -> Iterator[Route]:
-    """The quickest goal configurations may all be walled in, so a search that lasts takes others."""
-    for attempt in count():
-        yield from find_routes(problem, PATIENCE << attempt, deadline)
-        if perf_counter() > deadline:
-            return
-        seed = problem.task["random"].item() >> 1
-        fresh = Problem(problem.request, options.robot, options.clearance, seed, roam=True)
-        problem = fresh if fresh.outcome == FOUND else problem
-
-
-def _halting(route: Route) -> Curve | None:
+def halting(route: Route) -> Curve | None:
+    """A route run leg by leg, with a stop at each corner."""
     legs = []
     for leg in pairwise(route.corners):
         if not (curve := route.problem.straight(route.goal, leg)):

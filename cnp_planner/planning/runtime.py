@@ -13,6 +13,7 @@ def open_session(graph: bytes, **sizes: int) -> Any:
     """`sizes` fixes the graph's named dimensions, which lets onnxruntime fold a quarter of its nodes away."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # Threads would queue for it.
     for name, size in sizes.items():
         options.add_free_dimension_override_by_name(name, size)
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

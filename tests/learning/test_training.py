@@ -1,0 +1,118 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import cnp_planner as cnp
+from cnp_planner import cli, flow
+from cnp_planner.learning import fitting
+from cnp_planner.learning.cell import Cell
+from cnp_planner.learning.coding import Coding
+from cnp_planner.learning.export import Proposer
+from cnp_planner.learning.networks import Design
+from cnp_planner.learning.shards import make_shard
+from cnp_planner.learning.training import EVALUATIONS
+from cnp_planner.planning.model import Model
+from cnp_planner.planning.problem import Problem
+from cnp_planner.planning.request import Request
+
+ROBOT = cnp.load_robot()
+SCENE = cnp.Scene([cnp.Cylinder(0.04, 0.6, pose=cnp.Pose((0.35, 0, 0.3)), name="post")])
+START, END = (np.append(turn, ROBOT.home[1:]) for turn in (-1.0, 1.0))
+
+
+@pytest.fixture(scope="module")
+def recorded():
+    return cnp.plan(START, cnp.JointGoal(END), scene=SCENE, proposals=0, timeout=30)
+
+
+@pytest.fixture(scope="module")
+def shard(recorded):
+    return make_shard(Cell(ROBOT, (SCENE,), (recorded.sample(0.01).q,)), (0, 0))
+
+
+def test_expert_paths_are_free_and_include_the_recording(shard):
+    ends, detours = shard.ends.astype(float), shard.detours.astype(np.float32)
+    free = [
+        bool(Problem(Request(start, ROBOT.fingers, end, SCENE), ROBOT, 0.001, 0).unrefined(detour, 0))
+        for (start, end), detour in zip(ends, detours, strict=True)
+    ]
+    assert len(free) > 500 and np.mean(free) > 0.99
+    assert (np.abs(ends - (START, END)).max(axis=(1, 2)) < 0.1).sum() > 100
+
+
+def test_a_recording_without_a_scene_is_learned_as_it_is(recorded):
+    cell = Cell(ROBOT, recordings=(recorded.sample(0.01).q,))
+    ends, detour = cell.demonstration(cnp.Scene(), np.random.default_rng(0))
+    assert np.abs(ends - (START, END)).max() < 0.3 and np.abs(detour).max() > 0.05
+
+
+def test_the_shipped_graph_is_the_flow_core_on_the_shipped_weights(shard):
+    model, weights = Model(ROBOT.folder / "model"), load_file(ROBOT.folder / "model/weights.safetensors")
+    field, predictor = (network.cpu() for network in fitting.networks(Design(), model.probes, 0))
+    decoder = weights["decoder"].float()
+    Proposer(field, predictor, Coding(None, decoder.numpy()), EVALUATIONS).load_state_dict(weights)
+    features = shard.examples(ROBOT, model.probes)[0][:4].astype(np.float32)
+    detours, goals = model.propose(features, 8, 0)
+    noise = torch.from_numpy(np.random.default_rng(0).standard_normal((8, len(decoder)), np.float32))
+    with torch.no_grad():
+        exact = flow.Sampler(field, predictor, flow.FixedStep(EVALUATIONS))(noise, torch.from_numpy(features[goals]))
+    exact = (exact @ decoder).numpy()
+    assert np.linalg.norm(detours.reshape(8, -1) - exact) < 0.15 * np.linalg.norm(exact)
+
+
+def test_the_command_survives_kills_and_trains_in_two_processes(tmp_path, recorded):
+    SCENE.save(tmp_path / "cell.json")
+    recorded.save(tmp_path / "motion.json")
+    options = ["train", "--out", "model", "--scenes", "cell.json", "--trajectories", "motion.json", "--minutes", "0.1", "--processes", "2"]
+    command, work = [sys.executable, "-m", "cnp_planner", *options], tmp_path / "model.training"
+    for sign in ("shards/*.safetensors", "checkpoints/pretrain*"):
+        with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True) as process:
+            while not any(work.glob(sign)):
+                assert process.poll() is None
+                time.sleep(0.02)
+            os.killpg(process.pid, signal.SIGKILL)
+    steps = json.loads((work / "run.json").read_text())["steps"]
+    refused = subprocess.run([*command, "--seed", "1"], cwd=tmp_path, capture_output=True, text=True)
+    assert refused.returncode == 2 and "other seed" in refused.stderr
+
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "the robot's own" in done.stdout and "finetune" in done.stderr and not work.exists()
+    assert json.loads((tmp_path / "model/model.json").read_text())["training"]["steps"] == steps
+    assert json.loads((tmp_path / "model/report.json").read_text())["this model"]["solved"] > 950
+    assert cnp.plan(START, cnp.JointGoal(END), scene=SCENE, model=tmp_path / "model").origin == "flow"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--out kept", "exists already"),
+        ("--out new --minutes 0", "minutes must be"),
+        ("--out new --cores 0", "cores must be"),
+        ("--out new --robot pandas", "panda"),
+        ("--out new --scenes none.json", "none.json"),
+        ("--out new --trajectories kept/notes.txt", "notes.txt"),
+        ("--out other", "holds other files"),
+    ],
+)
+def test_bad_options_are_refused_before_any_work(tmp_path, monkeypatch, capsys, options, cause):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("kept", "other.training"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "notes.txt").write_text("mine")
+    before = sorted(tmp_path.rglob("*"))
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["train", *options.split()])
+    assert cause in capsys.readouterr().err and sorted(tmp_path.rglob("*")) == before
+
+
+def test_warmup_says_when_it_is_ready(capsys):
+    cli.main(["warmup"])
+    assert "Ready to plan" in capsys.readouterr().out
