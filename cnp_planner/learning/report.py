@@ -1,5 +1,6 @@
 """How a new model does on problems that it was not trained on, beside the planner's other choices."""
 
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
@@ -27,7 +28,7 @@ def held_out_report(cell: Cell, model: Path, seed: int) -> Report:
     choices: dict[str, dict[str, Any]] = {"this model": {"model": model}, "no model": {"proposals": 0}}
     if model_for(cell.robot, None):
         choices["the robot's own"] = {}
-    results = {name: np.array([_attempt(cell, *task, options) for task in tasks]) for name, options in choices.items()}
+    results = {name: np.array([attempt(cell, *task, options) for task in tasks]) for name, options in choices.items()}
     solved = np.all([np.isfinite(rows[:, 1]) for rows in results.values()], axis=0)
     detour = solved & ~np.all([rows[:, 3] for rows in results.values()], axis=0)
     common = detour if detour.any() else solved
@@ -50,13 +51,15 @@ def as_table(report: Report) -> str:
     return "\n".join([" " * 16 + "".join(f"{column:>11}" for column in columns), *lines])
 
 
-def _attempt(cell: Cell, q0: Any, goal: Any, scene: Any, options: dict[str, Any]) -> tuple[float, float, bool, bool]:
+def attempt(
+    cell: Cell, q0: Any, goal: Any, scene: Any, options: dict[str, Any], clock: Callable[[], float] = perf_counter
+) -> tuple[float, float, bool, bool]:
     """Milliseconds, the motion's seconds, whether a search ran, and whether the move was straight."""
     model_for(cell.robot, options.get("model"))  # Loading is not planning.
-    began = perf_counter()
+    began = clock()
     try:
         trajectory = plan(q0, goal, scene=scene, robot=cell.robot, timeout=TIMEOUT, **options)
     except PlanningError as error:
         return np.nan, np.nan, isinstance(error, NoPathFound), False
-    milliseconds = 1000 * (perf_counter() - began)
+    milliseconds = 1000 * (clock() - began)
     return milliseconds, trajectory.duration, trajectory.origin == "search", trajectory.origin == "direct"

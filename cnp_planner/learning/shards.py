@@ -51,7 +51,12 @@ class Shard:
         return np.concatenate(features, dtype=np.float16), np.concatenate([self.detours, self.detours[..., ::-1]])
 
 
-def make_shard(cell: Cell, seed: tuple[int, ...], wanted: Callable[[Problem], bool] | None = None) -> Shard:
+def make_shard(
+    cell: Cell,
+    seed: tuple[int, ...],
+    wanted: Callable[[Problem], bool] | None = None,
+    solve: Callable[[Problem, int, Robot, int], expert.Solution | None] = expert.solve,
+) -> Shard:
     """Expert paths for the problems that are `wanted`: by default, mostly those that no straight move solves."""
     robot, rng, first = cell.robot, np.random.default_rng(seed), [(0, 0, 0)]
     solids, bounds, ends, detours = [], [], [], []
@@ -60,7 +65,7 @@ def make_shard(cell: Cell, seed: tuple[int, ...], wanted: Callable[[Problem], bo
             if not (wanted(problem) if wanted else not problem.straight(0) or rng.random() < DIRECT_SHARE):
                 continue
             for goal in range(len(problem.goals)):
-                if solution := expert.solve(problem, goal, robot, int(rng.integers(2**62))):
+                if solution := solve(problem, goal, robot, int(rng.integers(2**62))):
                     ends.append((problem.request.start, problem.goals[goal]))
                     detours.append(solution.detour)
         if shown := cell.demonstration(layout.scene, rng):

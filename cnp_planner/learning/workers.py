@@ -28,9 +28,14 @@ def make_shards(cell: Cell, seeds: Iterable[Seed], cores: int, ray_address: str 
                 yield running.pop(future), future.result()
 
 
+def local_pool(cores: int) -> ProcessPoolExecutor:
+    """Fresh processes that end when this one does."""
+    return ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
+
+
 @contextmanager
 def _on_cores(cores: int) -> Iterator[tuple[Submit, int]]:
-    with ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), initializer=_end_with_parent) as pool:
+    with local_pool(cores) as pool:
         yield partial(pool.submit, make_shard), cores
 
 

@@ -1,0 +1,1 @@
+"""The parts of `sources.py`, the comparison of CNP-Flow with Gaussian sources."""
