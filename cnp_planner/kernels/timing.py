@@ -78,7 +78,7 @@ def set_limits(robot: Record, path: Array, profile: Record) -> None:
 
 
 @inline
-def reachable(robot: Record, profile: Record, way: int, cell: int, x: float) -> float:
+def reachable(robot: Record, profile: Record, way: int, cell: int, x: np.float32) -> np.float32:
     most = np.float32(math.inf)
     for joint in range(robot.joints):
         most = min(most, profile.room[cell] * profile.gain[way, joint, cell] + x * profile.ratio[way, joint, cell])

@@ -33,11 +33,10 @@ class Proposer(nn.Module):
         self.decoder = nn.Buffer(torch.from_numpy(coding.decoder))
 
     def forward(self, noise: Tensor, features: Tensor, goals: Tensor) -> Tensor:
-        if isinstance(self.source, flow.NoisePredictor):
-            mean, log_variance = self.source.moments(features)
+        source = self.source
+        if isinstance(source, flow.NoisePredictor):
+            mean, log_variance = source.moments(features)
             source = flow.NoisePredictor(lambda _: (mean[goals], log_variance[goals]))
-        else:
-            source = self.source
         context = self.field.encoder(features)[goals]
         sample = flow.integrate(self.field.trunk, source(noise, context), context, self.solver)
         return (sample @ self.decoder).unflatten(1, (-1, POINTS))
@@ -73,6 +72,7 @@ def _graph(proposer: Proposer, features: int) -> bytes:
             dynamic_shapes=({0: samples}, {0: goals}, {0: samples}),
             verbose=False,
         )
+    assert program is not None
     graph = program.model_proto
     for node in graph.graph.node:
         del node.metadata_props[:]  # Stack traces, with this machine's paths.

@@ -66,7 +66,7 @@ def make_shard(
                 continue
             for goal in range(len(problem.goals)):
                 if solution := solve(problem, goal, robot, int(rng.integers(2**62))):
-                    ends.append((problem.request.start, problem.goals[goal]))
+                    ends.append(np.stack([problem.request.start, problem.goals[goal]]))
                     detours.append(solution.detour)
         if shown := cell.demonstration(layout.scene, rng):
             ends.append(shown[0])

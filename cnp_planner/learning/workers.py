@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -36,7 +35,7 @@ def local_pool(cores: int) -> ProcessPoolExecutor:
 @contextmanager
 def _on_cores(cores: int) -> Iterator[tuple[Submit, int]]:
     with local_pool(cores) as pool:
-        yield partial(pool.submit, make_shard), cores
+        yield lambda cell, seed: pool.submit(make_shard, cell, seed), cores
 
 
 def _end_with_parent() -> None:

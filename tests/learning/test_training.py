@@ -71,7 +71,8 @@ def test_the_shipped_graph_is_the_flow_core_on_the_shipped_weights(shard):
 def test_the_command_survives_kills_and_trains_in_two_processes(tmp_path, recorded):
     SCENE.save(tmp_path / "cell.json")
     recorded.save(tmp_path / "motion.json")
-    options = ["train", "--out", "model", "--scenes", "cell.json", "--trajectories", "motion.json", "--minutes", "0.1", "--processes", "2"]
+    inputs = ["--scenes", "cell.json", "--trajectories", "motion.json"]
+    options = ["train", "--out", "model", *inputs, "--minutes", "0.1", "--processes", "2"]
     command, work = [sys.executable, "-m", "cnp_planner", *options], tmp_path / "model.training"
     for sign in ("shards/*.safetensors", "checkpoints/pretrain*"):
         with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True) as process:
