@@ -17,11 +17,13 @@ lint: .venv/with-dev
 # Rebuilds the Panda's model from nothing. Run it again after an interruption, and it carries on.
 model: .venv/with-dev
 	$(BIN)/cnp-planner train --robot panda --minutes 36 --cores 1 --out out/panda_model
-	mv out/panda_model/* robots/panda/model/
+	rm -rf robots/panda/model && mv out/panda_model robots/panda/model
 
-$(BIN)/python:
+.venv/made:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: set PYTHON=")'
 	$(PYTHON) -m venv .venv
+	touch $@
 
-.venv/with-%: pyproject.toml | $(BIN)/python
+.venv/with-%: pyproject.toml | .venv/made
 	$(BIN)/python -m pip install --editable ".[$*]"
 	touch $@

@@ -15,7 +15,7 @@ def main(argv: list[str] | None = None) -> None:
     except (ValueError, OSError, ModuleNotFoundError) as error:
         parser.exit(2, f"cnp-planner: error: {error}\n")
     except KeyboardInterrupt:
-        parser.exit(130, "\ncnp-planner: interrupted. The same command carries on from here.\n")
+        parser.exit(130, "\ncnp-planner: interrupted.\n")
 
 
 def _warmup() -> None:

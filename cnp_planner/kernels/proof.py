@@ -22,7 +22,7 @@ from cnp_planner.kernels.vectors import lane_frame, lane_vec, load_vec, read_vec
 # A body that is closer than the clearance at an end may stay closer within NEAR + NEAR_GROWTH * clearance of it.
 NEAR, NEAR_GROWTH = 0.05, 3.0
 
-SPANS = record(cubic=("f4", JOINTS, 4, WIDTH))  # In each lane, q(u) = c0 + c1 u + c2 u^2 + c3 u^3 for u in [0, 1].
+CUBICS = record(cubic=("f4", JOINTS, 4, WIDTH))  # In each lane, q(u) = c0 + c1 u + c2 u^2 + c3 u^3 for u in [0, 1].
 
 
 @routine
@@ -88,7 +88,7 @@ def exact_gap(
 @routine
 def halves_clear(world: World, spans: Record, contact: Record, lane: int, need: float) -> bool:
     """Whether the contact's pair keeps `need` apart over one span, taken in halves, quarters... down to sixteenths."""
-    robot, span, pieces = world.robot, local(SPANS), local(SWEEP)
+    robot, span, pieces = world.robot, local(CUBICS), local(SWEEP)
     for joint in range(robot.joints):
         for power in range(4):
             store(span.cubic, (joint, power), spans.cubic[joint, power, lane])
@@ -140,7 +140,7 @@ def free_spans(world: World, task: Record, goal: Record, spans: Record, least: i
 @routine
 def prove(world: World, task: Record, goal: Record) -> bool:
     """Whether the task's timed curve, whose control points must be finite, keeps the clearance throughout."""
-    spans, curve, count = local(SPANS), task.curve, task.points - 3
+    spans, curve, count = local(CUBICS), task.curve, task.points - 3
     for last in range(count, 0, -WIDTH):  # From the goal back, since most curves fail near it.
         for joint in range(world.robot.joints):
             for lane in range(WIDTH):

@@ -10,7 +10,7 @@ from cnp_planner.kernels.ik import SOLVER, ik_step
 from cnp_planner.kernels.kinematics import forward
 from cnp_planner.kernels.lanes import WIDTH, bits, first_bit, lowest, pick, ramp, spread, where
 from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.proof import SPANS, free_spans
+from cnp_planner.kernels.proof import CUBICS, free_spans
 from cnp_planner.kernels.records import CORNERS, GOALS, JOINTS, NODES, Record, World, record
 from cnp_planner.kernels.vectors import Array, Frame, compose, lane_frame, read_frame
 
@@ -25,7 +25,7 @@ _EDGE = record(a=("f8", JOINTS), b=("f8", JOINTS), tip=("i8", GOALS))
 @routine
 def free_sixteenths(world: World, task: Record, goal: Record, a: Array, b: Array, least: int) -> int:
     """How many sixteenths of the straight move from `a` to `b` are proved free; or 0 if that is under `least`."""
-    spans = local(SPANS)
+    spans = local(CUBICS)
     for joint in range(world.robot.joints):
         step = (b[joint] - a[joint]) / WIDTH
         store(spans.cubic, (joint, 0), a[joint] + ramp() * step)

@@ -1,10 +1,12 @@
 """The three stages of CNP-Flow on expert data, sized to a budget of time."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
+import llvmlite.binding
 import numpy as np
 import torch
 from torch import nn
@@ -53,9 +55,14 @@ def networks(design: Design, probes: np.ndarray, seed: int) -> tuple[Field, flow
     return field.to(device), predictor.to(device)
 
 
+@cache
+def _cpu_has_bf16() -> bool:
+    return bool(llvmlite.binding.get_host_cpu_features().get("avx512bf16"))
+
+
 def schedule(steps: float, seed: int, batch: int = BATCH) -> flow.Schedule:
     # Without instructions for it, bfloat16 is far slower than float32.
-    bf16 = torch.cuda.is_bf16_supported() if torch.cuda.is_available() else torch.cpu._is_avx512_bf16_supported()
+    bf16 = torch.cuda.is_bf16_supported() if torch.cuda.is_available() else _cpu_has_bf16()
     return flow.Schedule(
         max(round(steps), 1),
         batch_size=batch,

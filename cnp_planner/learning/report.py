@@ -1,12 +1,14 @@
 """How a new model does on problems that it was not trained on, beside the planner's other choices."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from cnp_planner.learning.cell import Cell
 from cnp_planner.learning.problems import problems
@@ -16,7 +18,7 @@ from cnp_planner.planning.planner import plan
 
 Report = dict[str, dict[str, float]]
 
-PROBLEMS = 1000
+PROBLEMS, SECONDS = 1000, 15.0  # Whichever ends first.
 TIMEOUT = 0.05
 _STREAM = 2**32  # No shard has this index, so none draws these problems.
 
@@ -26,9 +28,14 @@ def held_out_report(cell: Cell, model: Path, seed: int) -> Report:
     posed = problems(cell.robot, np.random.default_rng((seed, _STREAM)), cell.layout, 1)
     tasks = [(found[0][1].request.start, found[0][0], layout.scene) for layout, found in islice(posed, PROBLEMS)]
     choices: dict[str, dict[str, Any]] = {"this model": {"model": model}, "no model": {"proposals": 0}}
-    if model_for(cell.robot, None):
-        choices["the robot's own"] = {}
-    results = {name: np.array([attempt(cell, *task, options) for task in tasks]) for name, options in choices.items()}
+    with suppress(ValueError):  # The robot's own model may be the one that is being rebuilt.
+        choices |= {"the robot's own": {}} if model_for(cell.robot, None) else {}
+    deadline, attempts = perf_counter() + SECONDS, []
+    for task in tqdm(tasks, desc="report", mininterval=1):
+        attempts.append([attempt(cell, *task, options) for options in choices.values()])
+        if perf_counter() > deadline:
+            break
+    results = dict(zip(choices, np.array(attempts).swapaxes(0, 1), strict=True))
     solved = np.all([np.isfinite(rows[:, 1]) for rows in results.values()], axis=0)
     detour = solved & ~np.all([rows[:, 3] for rows in results.values()], axis=0)
     common = detour if detour.any() else solved
@@ -37,12 +44,14 @@ def held_out_report(cell: Cell, model: Path, seed: int) -> Report:
             "problems": len(rows),
             "solved": int(np.isfinite(rows[:, 1]).sum()),
             "searched": int(rows[:, 2].sum()),
-            "median_ms": float(np.median(rows[common, 0])),
-            "mean_ms": float(rows[common, 0].mean()),
-            "motion_s": float(rows[common, 1].mean()),
+            **(_averages(rows[common]) if common.any() else {}),
         }
         for name, rows in results.items()
     }
+
+
+def _averages(rows: np.ndarray) -> dict[str, float]:
+    return {"median_ms": np.median(rows[:, 0]), "mean_ms": rows[:, 0].mean(), "motion_s": rows[:, 1].mean()}
 
 
 def as_table(report: Report) -> str:
@@ -55,7 +64,8 @@ def attempt(
     cell: Cell, q0: Any, goal: Any, scene: Any, options: dict[str, Any], clock: Callable[[], float] = perf_counter
 ) -> tuple[float, float, bool, bool]:
     """Milliseconds, the motion's seconds, whether a search ran, and whether the move was straight."""
-    model_for(cell.robot, options.get("model"))  # Loading is not planning.
+    if options.get("proposals") != 0:
+        model_for(cell.robot, options.get("model"))  # Loading is not planning.
     began = clock()
     try:
         trajectory = plan(q0, goal, scene=scene, robot=cell.robot, timeout=TIMEOUT, **options)

@@ -1,9 +1,7 @@
 """From a robot, and optionally a user's scenes and recorded motions, to a model folder."""
 
-import hashlib
 import json
 import os
-import shutil
 from collections.abc import Sequence
 from itertools import count, islice, takewhile
 from pathlib import Path
@@ -14,6 +12,7 @@ import torch
 from tqdm import tqdm
 
 from cnp_planner import flow
+from cnp_planner.cores import usable_cores
 from cnp_planner.files import write_whole
 from cnp_planner.learning import fitting
 from cnp_planner.learning.cell import Cell
@@ -22,11 +21,10 @@ from cnp_planner.learning.networks import Design
 from cnp_planner.learning.probes import probes_for
 from cnp_planner.learning.recordings import read_recording
 from cnp_planner.learning.report import Report, held_out_report
+from cnp_planner.learning.run import Run
 from cnp_planner.learning.shards import Shard
 from cnp_planner.learning.workers import make_shards
 from cnp_planner.world.checks import number, refusal, whole
-from cnp_planner.world.documents import parse_document
-from cnp_planner.world.reading import reading
 from cnp_planner.world.robot import Robot, load_robot
 from cnp_planner.world.scene import Scene
 
@@ -59,54 +57,21 @@ def train(
     cell = Cell(robot, tuple(map(Scene.load, scenes)), tuple(read_recording(path, robot) for path in trajectories))
     if not (minutes := number(minutes, "minutes")) > 0:
         raise refusal("minutes", minutes, "a positive number")
-    cores = whole((os.cpu_count() or 1) if cores is None else cores, "cores", 1, 1024)
+    cores = whole(usable_cores() if cores is None else cores, "cores", 1, 1024)
     processes, seed = whole(processes, "processes", 1, 1024), whole(seed, "seed", 0, 2**63 - 1)
-    out = Path(out).expanduser().resolve()
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise ValueError(f"{out} exists already: name a new folder, or remove that one")
 
-    run = _Run(out.with_name(f"{out.name}.training"), cell, minutes, seed)
-    _make_data(run, cores, ray)
-    flow.spawn(_fit_and_export, processes, run, max(cores // processes, 1))
-    report = held_out_report(cell, run.folder / "model", seed)
-    write_whole(run.folder / "model" / REPORT_FILE, json.dumps(report, indent=1).encode())
-    (run.folder / "model").replace(out)
-    shutil.rmtree(run.folder)
-    return report
+    run = Run(Path(out).expanduser().resolve(), cell, minutes, seed)
+    if not run.state["report"]:
+        _make_data(run, cores, ray)
+        flow.spawn(_fit_and_export, processes, run, max(cores // processes, 1))
+        report = held_out_report(cell, run.model, seed)
+        write_whole(run.model / REPORT_FILE, json.dumps(report, indent=1).encode())
+        run.note(report=report)
+    run.deliver()
+    return run.state["report"]
 
 
-class _Run:
-    """The work folder of one training, and what it has settled so far."""
-
-    def __init__(self, folder: Path, cell: Cell, minutes: float, seed: int) -> None:
-        self.folder, self.cell, self.seconds, self.seed = folder, cell, 60 * minutes, seed
-        arrays = [scene.solids for scene in cell.scenes] + list(cell.recordings)
-        inputs = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-        settings = {"format": 1, "robot": cell.robot.name, "minutes": minutes, "seed": seed, "inputs": inputs}
-        self.state: dict[str, Any] = {**settings, "data_seconds": 0.0, "steps": 0}
-        if (folder / "run.json").exists():
-            with reading(folder / "run.json") as text:
-                self.state |= parse_document(text, 1)
-        elif folder.exists() and any(folder.glob("[!.]*")):
-            raise ValueError(f"{folder} is needed for the training's work, but holds other files")
-        if changed := [key for key, value in settings.items() if self.state[key] != value]:
-            raise ValueError(
-                f"{folder} holds a training with other {' and '.join(changed)}: repeat those, or remove it"
-            )
-        self.note()
-
-    def note(self, **facts: Any) -> None:
-        self.state |= facts
-        write_whole(self.folder / "run.json", json.dumps(self.state).encode())
-
-    def shard(self, index: int) -> Path:
-        return self.folder / "shards" / f"{index:05}.safetensors"
-
-    def shards(self) -> list[Path]:
-        return sorted((self.folder / "shards").glob("[0-9]*.safetensors"))
-
-
-def _make_data(run: _Run, cores: int, ray: str | None) -> None:
+def _make_data(run: Run, cores: int, ray: str | None) -> None:
     budget, began, made = DATA_SHARE * run.seconds, perf_counter() - run.state["data_seconds"], len(run.shards())
     if run.state["steps"]:
         return
@@ -120,7 +85,7 @@ def _make_data(run: _Run, cores: int, ray: str | None) -> None:
             bar.update(min(round(run.state["data_seconds"]), bar.total) - bar.n)
 
 
-def _fit_and_export(run: _Run, threads: int) -> None:
+def _fit_and_export(run: Run, threads: int) -> None:
     torch.set_num_threads(threads)
     robot, design, probes = run.cell.robot, Design(), probes_for(run.cell.robot)
     data, coding = fitting.load_examples(robot, map(Shard.load, run.shards()), probes, design.size)
@@ -133,7 +98,7 @@ def _fit_and_export(run: _Run, threads: int) -> None:
     fitting.fit(field, predictor, data, run.state["steps"], run.seed, run.folder / "checkpoints", _Bars().show)
     if flow.is_leader():
         facts = {"examples": len(data), "steps": run.state["steps"], "design": vars(design)}
-        export(Proposer(field, predictor, coding, EVALUATIONS), robot, probes, run.folder / "model", facts)
+        export(Proposer(field, predictor, coding, EVALUATIONS), robot, probes, run.model, facts)
 
 
 class _Bars:

@@ -1,10 +1,10 @@
 """Planning many problems on all cores."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from cnp_planner.cores import usable_cores
 from cnp_planner.planning.errors import PlanningError
 from cnp_planner.planning.planner import plan, solve
 from cnp_planner.planning.request import checked_options
@@ -33,7 +33,7 @@ def plan_batch(
     starts = _rows(starts, "starts")
     goals = _rows(goals, "goals", len(starts))
     scenes = [scene] * len(starts) if scene is None or isinstance(scene, Scene) else _rows(scene, "scene", len(starts))
-    workers = whole((os.cpu_count() or 1) if workers is None else workers, "workers", 1, 1024)
+    workers = whole(usable_cores() if workers is None else workers, "workers", 1, 1024)
     results: list[Any] = [None] * len(starts)
     waiting = list(reversed(range(len(starts))))
 

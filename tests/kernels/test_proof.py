@@ -12,7 +12,7 @@ from cnp_planner.kernels.compile import kernel
 from cnp_planner.kernels.contacts import SWEEP
 from cnp_planner.kernels.lanes import WIDTH, spread
 from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.proof import SPANS, prove, sweep_spans
+from cnp_planner.kernels.proof import CUBICS, prove, sweep_spans
 from cnp_planner.kernels.records import TASK, World
 
 SAMPLES = 241
@@ -27,7 +27,7 @@ def run_proof(robots: Robots, solids: Matrix, bounds: Table, tasks: Tasks):
 
 @kernel
 def find_sags(robots: Robots, cubics: Tables, first: float, width: float, sags: Table):
-    robot, spans, sweep = robots[0], local(SPANS), local(SWEEP)
+    robot, spans, sweep = robots[0], local(CUBICS), local(SWEEP)
     for joint in range(robot.joints):
         for power in range(4):
             store(spans.cubic, (joint, power), load(cubics, (joint, power)))
