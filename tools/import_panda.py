@@ -21,6 +21,8 @@ def main() -> None:
         fingers=[0.04, 0.04],
         acceleration=[15.0, 7.5, 10.0, 12.5, 15.0, 20.0, 20.0],
         jerk=[7500.0, 3750.0, 5000.0, 6250.0, 7500.0, 10000.0, 10000.0],
+        shell_urdf=source / "urdf/panda_collision.urdf",
+        shell_links=[("panda_link3", "panda_link7"), ("panda_link3", "panda_hand")],  # As in panda_moveit_config.
     )
     shutil.copyfile(source / "LICENSE", robot.folder / "LICENSE")
     for body in robot.bodies:

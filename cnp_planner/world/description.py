@@ -7,9 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from cnp_planner.world.checks import refusal
+from cnp_planner.world.documents import check_keys, parse_document
+
 FORMAT = 1
 DESCRIPTION_FILE = "robot.json"
 URDF_FILE = "robot.urdf"
+
+_OPTIONAL = ("shells", "shell_pairs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,15 @@ class Body:
 
 
 @dataclass(frozen=True, eq=False)
+class Shell:
+    """A capsule by which the robot's controller watches for self-collision, in metres in the link's frame."""
+
+    link: str
+    ends: np.ndarray  # (2, 3): the segment that the capsule surrounds
+    radius: float
+
+
+@dataclass(frozen=True, eq=False)
 class Description:
     """The contents of `robot.json`."""
 
@@ -47,6 +61,8 @@ class Description:
     limits: Limits
     bodies: tuple[Body, ...]  # base to tip
     pairs: tuple[tuple[int, int], ...]  # indices i < j of the bodies that must be checked against each other
+    shells: tuple[Shell, ...]  # base to tip; empty where the controller has none
+    shell_pairs: tuple[tuple[int, int], ...]  # indices i < j of the shells that must be kept apart
 
 
 def format_description(document: dict[str, Any]) -> str:
@@ -61,12 +77,9 @@ def _plain(value: Any) -> Any:
 
 def parse_description(text: str) -> Description:
     """Read and check the text of `robot.json`. A ValueError names the entry that is wrong."""
-    try:
-        document = json.loads(text)
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON: {error}") from None
-    _check_format(document)
-    _check_entries(document, "the file", ["format", *_field_names(Description)])
+    document = parse_document(text, FORMAT)
+    required = [key for key in _field_names(Description) if key not in _OPTIONAL]
+    check_keys(document, "the file", ["format", *required], _OPTIONAL)
     joint_names, finger_names = (
         tuple(_name(name, key) for name in _list(document[key], key)) for key in ("joint_names", "finger_names")
     )
@@ -74,6 +87,7 @@ def parse_description(text: str) -> Description:
     bodies = tuple(_body(body, f"bodies[{i}]") for i, body in enumerate(_list(document["bodies"], "bodies")))
     if not bodies:
         raise ValueError("bodies is empty: no link has collision geometry")
+    shells = tuple(_shell(shell, f"shells[{i}]") for i, shell in enumerate(_list(document.get("shells", []), "shells")))
     return Description(
         name=_name(document["name"], "name"),
         tool=_name(document["tool"], "tool"),
@@ -83,12 +97,14 @@ def parse_description(text: str) -> Description:
         home=_home(document["home"], limits),
         limits=limits,
         bodies=bodies,
-        pairs=tuple(_pair(pair, len(bodies)) for pair in _list(document["pairs"], "pairs")),
+        pairs=_pairs(document["pairs"], "pairs", len(bodies), "bodies"),
+        shells=shells,
+        shell_pairs=_pairs(document.get("shell_pairs", []), "shell_pairs", len(shells), "shells"),
     )
 
 
 def parse_limits(entries: Any, joints: int) -> Limits:
-    _check_entries(entries, "limits", _field_names(Limits))
+    check_keys(entries, "limits", _field_names(Limits))
     arrays = {key: _numbers(value, f"limits.{key}", joints) for key, value in entries.items()}
     if (arrays["lower"] >= arrays["upper"]).any():
         raise ValueError(f"limits.lower must be below limits.upper, got {entries['lower']} and {entries['upper']}")
@@ -96,16 +112,6 @@ def parse_limits(entries: Any, joints: int) -> Limits:
         if (arrays[key] <= 0).any():
             raise ValueError(f"limits.{key} must be positive, got {entries[key]}")
     return Limits(**arrays)
-
-
-def _check_format(document: Any) -> None:
-    version = document.get("format") if isinstance(document, dict) else None
-    if version is None:
-        raise ValueError(f'it has no "format" version; expected an object with "format": {FORMAT}')
-    if isinstance(version, int | float) and version > FORMAT:
-        raise ValueError(f"its format {version} is newer than format {FORMAT}, which this version reads; upgrade")
-    if version != FORMAT:
-        raise ValueError(f'"format" must be {FORMAT}, got {version!r:.80}')
 
 
 def _home(value: Any, limits: Limits) -> np.ndarray:
@@ -116,7 +122,7 @@ def _home(value: Any, limits: Limits) -> np.ndarray:
 
 
 def _body(entries: Any, where: str) -> Body:
-    _check_entries(entries, where, _field_names(Body))
+    check_keys(entries, where, _field_names(Body))
     hulls = tuple(_numbers(hull, f"{where}.hulls", None, 3) for hull in _list(entries["hulls"], f"{where}.hulls"))
     if not hulls:
         raise ValueError(f"{where}.hulls is empty")
@@ -128,29 +134,28 @@ def _body(entries: Any, where: str) -> Body:
     return Body(_name(entries["name"], f"{where}.name"), hulls, spheres, overshoot)
 
 
-def _pair(value: Any, bodies: int) -> tuple[int, int]:
-    i, j = _numbers(value, "each of pairs", 2)
-    if i % 1 or j % 1 or not 0 <= i < j < bodies:
-        raise ValueError(f"each of pairs must be indices i < j of the {bodies} bodies, got {value}")
-    return int(i), int(j)
+def _shell(entries: Any, where: str) -> Shell:
+    check_keys(entries, where, _field_names(Shell))
+    if (radius := float(_numbers(entries["radius"], f"{where}.radius"))) <= 0:
+        raise refusal(f"{where}.radius", radius, "positive")
+    return Shell(_name(entries["link"], f"{where}.link"), _numbers(entries["ends"], f"{where}.ends", 2, 3), radius)
+
+
+def _pairs(value: Any, where: str, count: int, things: str) -> tuple[tuple[int, int], ...]:
+    pairs = [_numbers(pair, f"each of {where}", 2) for pair in _list(value, where)]
+    for i, j in pairs:
+        if i % 1 or j % 1 or not 0 <= i < j < count:
+            raise ValueError(f"each of {where} must be indices i < j of the {count} {things}, got [{i:g}, {j:g}]")
+    return tuple((int(i), int(j)) for i, j in pairs)
 
 
 def _field_names(record: type) -> list[str]:
     return [field.name for field in fields(record)]
 
 
-def _check_entries(value: Any, where: str, keys: list[str]) -> None:
-    if not isinstance(value, dict):
-        raise ValueError(f"{where} must be an object with the entries {', '.join(keys)}; got {value!r:.80}")
-    if missing := [key for key in keys if key not in value]:
-        raise ValueError(f"{where} lacks the entry {missing[0]!r}")
-    if unknown := [key for key in value if key not in keys]:
-        raise ValueError(f"{where} has the unknown entry {unknown[0]!r}; valid entries: {', '.join(keys)}")
-
-
 def _list(value: Any, where: str) -> list[Any]:
     if not isinstance(value, list):
-        raise ValueError(f"{where} must be a list, got {value!r:.80}")
+        raise refusal(where, value, "a list")
     return value
 
 
@@ -170,6 +175,6 @@ def _numbers(value: Any, where: str, *shape: int | None) -> np.ndarray:
     if not fits or not np.isfinite(array).all():
         sizes = " by ".join("n" if size is None else str(size) for size in shape)
         expected = f"{sizes} finite numbers" if shape else "a finite number"
-        raise ValueError(f"{where} must be {expected}, got {value!r:.80}")
+        raise refusal(where, value, expected)
     array.flags.writeable = False
     return array

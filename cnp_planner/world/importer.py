@@ -18,6 +18,7 @@ from cnp_planner.world.description import (
 from cnp_planner.world.hulls import enclosing_hull
 from cnp_planner.world.portable_urdf import portable_urdf
 from cnp_planner.world.robot import Robot, frame_ids, read_robot, reading
+from cnp_planner.world.shells import read_shells
 from cnp_planner.world.spheres import fit_spheres
 
 OVERSHOOT_AT_ONE_METRE = 0.027  # metres, for a body that far from the tool
@@ -36,12 +37,17 @@ def import_robot(
     jerk: Sequence[float],
     fingers: Sequence[float] = (),
     package_dirs: Sequence[Path] = (),
+    shell_urdf: Path | None = None,
+    shell_links: Sequence[tuple[str, str]] = (),
 ) -> Robot:
     """Write the robot into `folder`, and return it as read from there.
 
     The arm is the chain of joints from the base to the frame `tool`; `home`, `acceleration` and `jerk` have a value
     for each. The other movable joints are fingers, and `fingers` gives their default positions. Meshes are looked
     for beside the URDF and in `package_dirs`. The SRDF names the pairs of links that need no collision check.
+
+    `shell_urdf` has the same links, with the controller's self-collision capsules as their collision geometry. Those
+    are kept apart for the pairs of links that the SRDF leaves enabled, and for the pairs in `shell_links`.
     """
     with reading(urdf) as text:
         model = pin.buildModelFromXML(text)
@@ -50,6 +56,7 @@ def import_robot(
         geometry = pin.buildGeomFromUrdfString(model, text, pin.COLLISION, package_dirs=directories)
         links = _pieces_by_link(model, geometry)
         new_urdf, meshes = portable_urdf(text, {name: [piece.geometry for piece in links[name]] for name in links})
+    shells = read_shells(shell_urdf, model) if shell_urdf else []
     limits = {
         "lower": model.lowerPositionLimit[:joints],
         "upper": model.upperPositionLimit[:joints],
@@ -69,6 +76,8 @@ def import_robot(
             "limits": parse_limits(limits, joints),
             "pairs": _pairs_to_check(model, list(links), srdf),
             "bodies": [_body(model, pieces, tool) for pieces in links.values()],
+            "shells": shells,
+            "shell_pairs": _pairs_to_check(model, [shell.link for shell in shells], srdf, shell_links),
         }
     )
     parse_description(description)
@@ -99,11 +108,16 @@ def _pieces_by_link(model: pin.Model, geometry: pin.GeometryModel) -> dict[str, 
     return links
 
 
-def _pairs_to_check(model: pin.Model, links: list[str], srdf: Path) -> list[tuple[int, int]]:
-    """The pairs of links that can move relative to each other, less those that the SRDF disables."""
+def _pairs_to_check(
+    model: pin.Model, links: list[str], srdf: Path, enabled: Sequence[tuple[str, str]] = ()
+) -> list[tuple[int, int]]:
+    """The pairs of links that can move relative to each other, less those that the SRDF disables, unless `enabled`."""
+    if unknown := [link for pair in enabled for link in pair if link not in links]:
+        raise ValueError(f"shell_links names {unknown[0]!r}, which has no shell; valid links: {sorted(set(links))}")
     with reading(srdf) as text:
         entries = ElementTree.fromstring(text).iter("disable_collisions")
-        disabled = [{entry.get("link1"), entry.get("link2")} for entry in entries]
+        disabled = {frozenset((entry.get("link1"), entry.get("link2"))) for entry in entries}
+    disabled -= {frozenset(pair) for pair in enabled}
     joints = [model.frames[model.getBodyId(link)].parentJoint for link in links]
     return [
         (i, j)

@@ -12,10 +12,18 @@ import numpy as np
 import pinocchio as pin
 from numpy.typing import ArrayLike
 
-from cnp_planner.world.description import DESCRIPTION_FILE, URDF_FILE, Body, Description, Limits, parse_description
+from cnp_planner.world.description import (
+    DESCRIPTION_FILE,
+    URDF_FILE,
+    Body,
+    Description,
+    Limits,
+    Shell,
+    parse_description,
+)
 from cnp_planner.world.reading import reading
 
-__all__ = ["Body", "Limits", "Robot", "load_robot", "reading"]
+__all__ = ["Body", "Limits", "Robot", "Shell", "load_robot", "reading"]
 
 SHIPPED = Path(__file__).resolve().parents[1] / "robots"
 _LOADING = threading.Lock()
@@ -122,7 +130,7 @@ def _check_agreement(description: Description, model: pin.Model) -> None:
         raise ValueError(f"its movable joints are {joints}, but {DESCRIPTION_FILE} lists {described}")
     if model.nq != len(joints):
         raise ValueError("only revolute and prismatic joints are supported")
-    for body in description.bodies:
-        if not model.existBodyName(body.name):
-            raise ValueError(f"it has no link {body.name!r}, which {DESCRIPTION_FILE} lists as a body")
+    for link in [body.name for body in description.bodies] + [shell.link for shell in description.shells]:
+        if not model.existBodyName(link):
+            raise ValueError(f"it has no link {link!r}, which {DESCRIPTION_FILE} lists among its bodies or shells")
     _check_tool(model, len(description.joint_names), description.tool, f"{DESCRIPTION_FILE}'s tool")

@@ -126,6 +126,37 @@ def test_overshoot_is_how_far_the_spheres_stick_out(body):
     assert (np.min(heights, axis=0) + body.spheres[:, 3]).max() == pytest.approx(body.overshoot)
 
 
+def distances_to_segment(points, ends):
+    along = ends[1] - ends[0]
+    shares = np.clip((points - ends[0]) @ along / (along @ along), 0, 1)
+    return np.linalg.norm(points - ends[0] - shares[:, None] * along, axis=1)
+
+
+def test_shells_enclose_the_controllers_shapes_closely():
+    urdf = str(SOURCE / "urdf/panda_collision.urdf")
+    model = pin.buildModelFromUrdf(urdf)
+    pieces = pin.buildGeomFromUrdf(model, urdf, pin.COLLISION).geometryObjects
+    assert len(pieces) == 3 * len(PANDA.shells)
+    for piece in pieces:
+        link, half = model.frames[piece.parentFrame], getattr(piece.geometry, "halfLength", 0.0)
+        core = np.array([link.placement.actInv(piece.placement).act(np.array([0, 0, z])) for z in (-half, half)])
+        shells = [shell for shell in PANDA.shells if shell.link == link.name]
+        spare = max(shell.radius - distances_to_segment(core, shell.ends).max() for shell in shells)
+        assert -1e-12 < spare - piece.geometry.radius < 1e-4
+
+
+def test_shell_pairs_are_the_srdfs_and_two_more_and_are_apart_at_home():
+    shells = [(PANDA.shells[i], PANDA.shells[j]) for i, j in PANDA.shell_pairs]
+    expected = {(PANDA.bodies[i].name, PANDA.bodies[j].name) for i, j in PANDA.pairs}
+    expected |= {("panda_link3", "panda_link7"), ("panda_link3", "panda_hand")}
+    assert {(a.link, b.link) for a, b in shells} == expected
+    data = PANDA.model.createData()
+    pin.framesForwardKinematics(PANDA.model, data, np.array([*PANDA.home, *PANDA.fingers]))
+    for pair in shells:
+        a, b = (np.array([data.oMf[PANDA.model.getBodyId(s.link)].act(end.copy()) for end in s.ends]) for s in pair)
+        assert distances_to_segment(np.linspace(*a, 200), b).min() > pair[0].radius + pair[1].radius + 0.01
+
+
 def test_spheres_are_few_and_tight():
     assert sum(len(body.spheres) for body in PANDA.bodies) <= 100
     most = [0.030] * 5 + [0.015] * 2 + [0.013] * 2 + [0.006] * 2

@@ -28,6 +28,11 @@ def test_an_edited_copy_loads_by_a_relative_path(folder, monkeypatch):
     assert robot.limits.velocity.tolist() == [1.0] * 7
 
 
+def test_shells_are_optional(folder):
+    edit(folder, lambda robot: (robot.pop("shells"), robot.pop("shell_pairs")))
+    assert (load_robot(folder).shells, load_robot(folder).shell_pairs) == ((), ())
+
+
 def test_files_saved_on_windows(folder):
     for path in (folder / "robot.json", folder / "robot.urdf"):
         path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
@@ -38,19 +43,23 @@ def test_files_saved_on_windows(folder):
     ("change", "message"),
     [
         (lambda robot: robot.update(format=2), "format 2 is newer"),
-        (lambda robot: robot.update(format="one"), '"format" must be 1'),
+        (lambda robot: robot.update(format="one"), '"format" must be a whole number'),
         (lambda robot: robot.pop("format"), 'no "format"'),
-        (lambda robot: robot.pop("pairs"), "lacks the entry 'pairs'"),
-        (lambda robot: robot.update(payload=1), "unknown entry 'payload'; valid entries: format, name"),
+        (lambda robot: robot.pop("pairs"), "lacks the key 'pairs'"),
+        (lambda robot: robot.update(payload=1), "unknown key 'payload'; valid keys: format, name"),
         (lambda robot: robot.update(home=[0] * 6), "home must be 7 finite numbers"),
         (lambda robot: robot.update(home=[0] * 7), "home must be within the joint limits"),
-        (lambda robot: robot.update(fingers=None), "fingers must be 2 finite numbers"),
+        (lambda robot: robot.update(fingers=[0.04]), "fingers must be 2 finite numbers"),
         (lambda robot: robot.update(tool="tip"), "tool 'tip'.*valid tools"),
         (lambda robot: robot.update(name=3), "name: expected a name"),
         (lambda robot: robot.update(limits=[]), "limits must be an object"),
         (lambda robot: robot.update(bodies=[]), "bodies is empty"),
         (lambda robot: robot.update(pairs="all"), "pairs must be a list"),
         (lambda robot: robot["pairs"].append([3, 11]), "indices i < j of the 11 bodies"),
+        (lambda robot: robot["shells"][0].update(link="wing"), "no link 'wing'"),
+        (lambda robot: robot["shells"][0].update(radius=0), r"shells\[0\].radius must be positive"),
+        (lambda robot: robot["shells"][2].update(ends=[[0, 0, 0]]), r"shells\[2\].ends must be 2 by 3"),
+        (lambda robot: robot.pop("shells"), "each of shell_pairs must be indices i < j of the 0 shells"),
         (lambda robot: robot["joint_names"].reverse(), "its movable joints are"),
         (lambda robot: robot["limits"].update(jerk=[0] * 7), "limits.jerk must be positive"),
         (lambda robot: robot["limits"].update(jerk=[float("nan")] * 7), "limits.jerk must be 7 finite numbers"),

@@ -91,6 +91,37 @@ def test_every_shape_is_inside_its_hulls_and_spheres(toy):
         assert body.overshoot < 0.03
 
 
+def shell_urdf(directory, links):
+    body = "".join(
+        f'<link name="{link}"><collision><origin xyz="0 0 {z}"/><geometry><{shape}/></geometry></collision></link>'
+        for link, z, shape in links
+    )
+    (directory / "shells.urdf").write_text(f'<robot name="toy">{body}</robot>')
+    return directory / "shells.urdf"
+
+
+def test_shells_and_their_pairs(tmp_path):
+    shapes = [("column", 0.2, 'cylinder radius="0.05" length="0.2"'), ("base", -0.1, 'sphere radius="0.1"')]
+    robot = import_toy(tmp_path, shell_urdf=shell_urdf(tmp_path, shapes), shell_links=[("base", "column")])
+    assert [(shell.link, shell.radius) for shell in robot.shells] == [("base", 0.1), ("column", 0.05)]
+    np.testing.assert_allclose([shell.ends[:, 2] for shell in robot.shells], [[-0.1, -0.1], [0.1, 0.3]])
+    assert robot.shell_pairs == ((0, 1),)
+
+
+@pytest.mark.parametrize(
+    ("link", "shape", "message"),
+    [
+        ("base", 'box size="1 1 1"', "'base' has a shell that is neither"),
+        ("wing", 'sphere radius="1"', "link 'wing' is not"),
+        ("base", "sphere", "radius must be"),
+        ("base", 'sphere radius="1"', "'tip', which has no shell"),
+    ],
+)
+def test_wrong_shells_are_named(tmp_path, link, shape, message):
+    with pytest.raises(ValueError, match=message):
+        import_toy(tmp_path, shell_urdf=shell_urdf(tmp_path, [(link, 0, shape)]), shell_links=[("base", "tip")])
+
+
 def test_the_inside_of_the_l_stays_free(toy):
     assert not in_spheres(np.array([[0.11, 0, 0.07]]), toy.bodies[2].spheres).any()
 

@@ -1,0 +1,56 @@
+"""Read a controller's self-collision capsules from a URDF, which has to spell each as a cylinder and two spheres."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pinocchio as pin
+
+from cnp_planner.world.checks import length
+from cnp_planner.world.description import Shell
+from cnp_planner.world.pose import Pose
+from cnp_planner.world.reading import reading
+
+CAP_OFFSET = 1e-3  # metres from a cylinder's end within which a sphere counts as its cap
+
+
+def read_shells(urdf: Path, model: pin.Model) -> list[Shell]:
+    """The capsules on the links of `model`, base to tip."""
+    shells: list[Shell] = []
+    with reading(urdf) as text:
+        for link in ElementTree.fromstring(text).findall("link"):
+            name = link.get("name", "")
+            parts = [_part(name, collision) for collision in link.findall("collision")]
+            if parts and not model.existBodyName(name):
+                raise ValueError(f"its link {name!r} is not a link of the robot")
+            shells += _merged(parts)
+    return sorted(shells, key=lambda shell: model.getBodyId(shell.link))
+
+
+def _part(link: str, collision: ElementTree.Element) -> Shell:
+    """The capsule around one cylinder or sphere."""
+    if (shape := collision.find("geometry/*")) is None or shape.tag not in ("cylinder", "sphere"):
+        raise ValueError(f"link {link!r} has a shell that is neither a cylinder nor a sphere")
+    origin = {} if (element := collision.find("origin")) is None else element.attrib
+    xyz, rpy = ([float(word) for word in origin.get(key, "0 0 0").split()] for key in ("xyz", "rpy"))
+    pose = Pose(xyz, rpy=rpy)
+    height = length(float(shape.get("length", "nan")), "length") if shape.tag == "cylinder" else 0.0
+    ends = pose.position + np.outer([-height / 2, height / 2], pose.matrix[:3, 2])
+    return Shell(link, ends, length(float(shape.get("radius", "nan")), "radius"))
+
+
+def _merged(parts: list[Shell]) -> list[Shell]:
+    """Drop each cylinder's caps, and widen it by as much as they stuck out."""
+    shells: list[Shell] = []
+    for part in sorted(parts, key=_is_sphere):
+        offsets = [float(np.linalg.norm(shell.ends - part.ends[0], axis=1).min()) for shell in shells]
+        if _is_sphere(part) and min(offsets, default=np.inf) <= CAP_OFFSET:
+            capped = shells[index := int(np.argmin(offsets))]
+            shells[index] = Shell(capped.link, capped.ends, max(capped.radius, part.radius + offsets[index]))
+        else:
+            shells.append(part)
+    return shells
+
+
+def _is_sphere(shell: Shell) -> bool:
+    return np.array_equal(*shell.ends)
