@@ -1,0 +1,117 @@
+"""Triangle meshes from files, through trimesh."""
+
+import os
+import re
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cnp_planner.world.reading import reading_bytes
+from cnp_planner.world.winding import solid_faces
+
+__all__ = ["MAX_TRIANGLES", "read_mesh", "solid_faces"]
+
+MAX_TRIANGLES = 5_000_000
+FILE_TYPES = ("stl", "obj", "ply", "off", "glb")
+
+_CUT_SHORT = "it is cut short or damaged"
+
+
+def read_mesh(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices, float64 (n, 3), and faces, int64 (m, 3), of all the file's parts in place, in the file's units.
+
+    No other file is opened, whatever this one refers to. A ValueError names the file and what is wrong with it.
+    """
+    with reading_bytes(path) as content:
+        if (kind := Path(path).suffix[1:].lower()) not in FILE_TYPES:
+            raise ValueError(f"its name must end in one of .{', .'.join(FILE_TYPES)}")
+        if not content:
+            raise ValueError("it is empty")
+        parts = _parts(_checked(content, kind), kind)
+        if not 0 < (count := sum(len(part.faces) for _, part in parts)) <= MAX_TRIANGLES:
+            raise ValueError(f"it must have from 1 to {MAX_TRIANGLES:,} triangles, and has {count:,}")
+        vertices, faces = zip(*(_placed(*part) for part in parts), strict=True)
+        starts = np.cumsum([0, *map(len, vertices)])
+        return np.concatenate(vertices), np.concatenate([part + starts[i] for i, part in enumerate(faces)])
+
+
+def _parts(content: bytes, kind: str) -> list[tuple[np.ndarray, Any]]:
+    """Each part's 4x4 transform and mesh."""
+    import trimesh
+
+    try:
+        with np.errstate(all="ignore"):
+            scene = trimesh.load_scene(BytesIO(content), file_type=kind, process=False, skip_materials=True)
+        parts = [(matrix, scene.geometry[name]) for matrix, name in map(scene.graph.get, scene.graph.nodes_geometry)]
+    except Exception as error:  # trimesh's parsers raise whatever the damage leads them to.
+        raise ValueError(f"it is not a valid {kind.upper()} file: {error!r:.200}") from None
+    if not all(isinstance(part, trimesh.Trimesh) for _, part in parts):
+        raise ValueError("it holds points or lines without triangles; give points as a PointCloud")
+    return parts
+
+
+def _placed(matrix: np.ndarray, part: Any) -> tuple[np.ndarray, np.ndarray]:
+    vertices, faces = np.asarray(part.vertices, np.float64), np.asarray(part.faces, np.int64)
+    if vertices.shape[1:] != (3,) or faces.shape[1:] != (3,) or ((faces < 0) | (faces >= len(vertices))).any():
+        raise ValueError(f"{_CUT_SHORT}: a face lacks its vertices")
+    if not (np.isfinite(vertices).all() and np.isfinite(matrix).all()):
+        raise ValueError("it has a vertex that is NaN or infinite")
+    mirrored = np.linalg.det(matrix) < 0
+    return vertices @ matrix[:3, :3].T + matrix[:3, 3], faces[:, ::-1] if mirrored else faces
+
+
+def _checked(content: bytes, kind: str) -> bytes:
+    """Refuse what trimesh would read only a part of, and give it text in the form that it expects."""
+    if kind == "glb":
+        _check_glb(content)
+        return content
+    if kind == "stl" and len(content) == 84 + 50 * int.from_bytes(content[80:84], "little"):
+        return content
+    if kind == "ply" and b"format binary" in content[:200]:
+        return content
+    lines = [" ".join(line.split()) for line in content.decode("utf-8-sig", errors="replace").splitlines()]
+    lines = [line for line in (lines if kind == "stl" else (line.partition("#")[0].strip() for line in lines)) if line]
+    if not {"stl": _whole_stl, "obj": _whole_obj, "ply": _whole_ply, "off": _whole_off}[kind](lines):
+        raise ValueError(f"{_CUT_SHORT}, or is not {kind.upper()}")
+    return "\n".join([*lines, ""]).encode()
+
+
+def _whole_stl(lines: list[str]) -> bool:
+    words = [line.partition(" ")[0].lower() for line in lines]
+    balanced = words.count("solid") == words.count("endsolid") and words.count("vertex") == 3 * words.count("facet")
+    return balanced and words[-1:] == ["endsolid"]
+
+
+def _whole_obj(lines: list[str]) -> bool:
+    return all(line.count(" ") >= 3 or line[-1] == "\\" for line in lines if line.partition(" ")[0] in ("v", "f"))
+
+
+def _whole_ply(lines: list[str]) -> bool:
+    if "end_header" not in lines:
+        return False
+    start = lines.index("end_header") + 1
+    counts = dict(re.findall(r"^element (\S+) (\d+)$", "\n".join(lines[:start]), re.MULTILINE))
+    ends_in_face = list(counts)[-1:] == ["face"] and counts["face"] != "0"
+    return len(lines) == start + sum(map(int, counts.values())) and (not ends_in_face or _whole_polygon(lines[-1]))
+
+
+def _whole_off(lines: list[str]) -> bool:
+    if not (header := re.match(r"C?OFF\s*(\d+) (\d+)", "\n".join(lines[:2]))):
+        return False
+    start = 1 + header[0].count("\n") + int(header[1])
+    return len(lines) == start + int(header[2]) and all(map(_whole_polygon, lines[start:]))
+
+
+def _whole_polygon(line: str) -> bool:
+    corners = line.partition(" ")[0]
+    return corners.isdecimal() and 3 <= int(corners) <= line.count(" ")
+
+
+def _check_glb(content: bytes) -> None:
+    if content[:4] != b"glTF" or int.from_bytes(content[8:12], "little") != len(content):
+        raise ValueError(f"{_CUT_SHORT}, or is not GLB")
+    header = content[20 : 20 + int.from_bytes(content[12:16], "little")]
+    if found := re.search(rb'"(KHR_draco_mesh_compression|EXT_meshopt_compression|EXT_mesh_gpu_instancing)"', header):
+        raise ValueError(f"it uses {found[1].decode()}; export it without")

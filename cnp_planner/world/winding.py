@@ -1,0 +1,106 @@
+"""Find the closed surfaces among a mesh's triangles, and wind each one consistently.
+
+Side 3f + k runs from corner k of face f to the next corner. An edge is the set of sides between the same two vertices.
+"""
+
+import numpy as np
+
+_GRID = 2**20  # vertices coincide if they round to the same point, with this many steps across the mesh
+
+
+def solid_faces(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same triangles with some reversed, and for each whether it is part of a closed surface.
+
+    The closed faces together have no boundary, so their winding number is whole, and zero outside. Each surface keeps
+    the winding of most of its area: a cavity stays one, and a mesh that is inside out has a winding number of -1.
+    """
+    corners = _merged(vertices)[faces]
+    collapsed = (corners == np.roll(corners, 1, axis=1)).any(axis=1)
+    flip, closed = np.zeros((2, len(faces)), bool)
+    if not collapsed.all():
+        flip[~collapsed], closed[~collapsed] = _orient(corners[~collapsed], vertices, faces[~collapsed])
+    if collapsed.any():
+        closed[collapsed] = np.isin(corners[collapsed], corners[closed]).all(axis=1)
+    return np.where((flip & closed)[:, None], faces[:, ::-1], faces), closed
+
+
+def _merged(vertices: np.ndarray) -> np.ndarray:
+    """An index for each vertex, the same for those that coincide."""
+    offsets = vertices - vertices[0]
+    x, y, z = np.rint(offsets / (np.abs(offsets).max() or 1.0) * (_GRID - 1) + _GRID).astype(np.int64).T
+    return np.unique((x << 42) | (y << 21) | z, return_inverse=True)[1]
+
+
+def _orient(corners: np.ndarray, vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each face: whether to reverse it, and whether it is closed."""
+    tail, head = corners.ravel(), np.roll(corners, -1, axis=1).ravel()
+    edge = np.unique(np.minimum(tail, head) << 32 | np.maximum(tail, head), return_inverse=True)[1]
+    sign = np.where(tail < head, 1, -1)
+    crowd = np.bincount(edge)[edge]
+    if (crowd == 2).all() and not np.bincount(edge, sign).any():
+        return np.zeros(len(faces), bool), np.ones(len(faces), bool)
+    a, b, c = vertices[faces.T]
+    area = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+    plain = np.flatnonzero(crowd == 2)
+    pairs = plain[np.argsort(edge[plain])].reshape(-1, 2)
+    flip, patch, closed = _surfaces(pairs, edge, sign, area)
+    undecided = ~closed & ~np.isin(patch, patch[np.flatnonzero(crowd == 1) // 3])
+    if undecided.any():
+        sign = np.where(np.repeat(flip, 3), -sign, sign)
+        sides = np.flatnonzero(np.repeat(undecided & ~_second_skin(corners), 3))
+        sides = sides[np.lexsort((patch[sides // 3], -np.bincount(patch, area)[patch[sides // 3]], edge[sides]))]
+        turn, _, joined = _surfaces(_pair_up(sides, edge, sign), edge, sign, area)
+        flip, closed = flip ^ turn, closed | joined
+    return flip, closed
+
+
+def _surfaces(
+    pairs: np.ndarray, edge: np.ndarray, sign: np.ndarray, area: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Join faces along pairs of sides. For each face: whether to reverse it, its surface, and whether that is closed.
+
+    In a graph with each face as it is and reversed, every surface that can be oriented is two components.
+    """
+    count = len(area)
+    first, second = (pairs // 3).T
+    second = second + count * (sign[pairs[:, 0]] == sign[pairs[:, 1]])
+    starts, ends = np.concatenate([first, first + count]), np.concatenate([second, (second + count) % (2 * count)])
+    kept, turned = _components(starts, ends, 2 * count).reshape(2, count)
+    votes = np.bincount(kept, area, 2 * count)
+    flip = np.where(votes[kept] == votes[turned], turned < kept, votes[turned] > votes[kept])
+    surface = np.minimum(kept, turned)
+    borders, border = np.unique(np.repeat(surface, 3) << 32 | edge, return_inverse=True)
+    uncancelled = np.bincount(border, np.where(np.repeat(flip, 3), -sign, sign)) != 0
+    return flip, surface, ~np.isin(surface, borders[uncancelled] >> 32)
+
+
+def _pair_up(sides: np.ndarray, edge: np.ndarray, sign: np.ndarray) -> np.ndarray:
+    """Pair the sides of each edge, opposite ones where possible. They come by edge, and an odd last one is left out."""
+    rank, count = _ranks(edge[sides])
+    sides = sides[rank < count - count % 2]
+    sides = sides[np.lexsort((sign[sides], edge[sides]))]
+    rank, count = _ranks(edge[sides])
+    return np.column_stack([sides[rank < count // 2], sides[rank >= count // 2]])
+
+
+def _ranks(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's place among its equals, and how many those are."""
+    counts = np.bincount(ordered)
+    return np.arange(len(ordered)) - (np.cumsum(counts) - counts)[ordered], counts[ordered]
+
+
+def _second_skin(corners: np.ndarray) -> np.ndarray:
+    """The repeats in any piece that has every triangle twice, as a double-sided export does. They would cancel it."""
+    _, first, triangle, copies = np.unique(
+        np.sort(corners, axis=1), axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    piece = _components(corners[:, :2].ravel(), corners[:, 1:].ravel(), corners.max() + 1)[corners[:, 0]]
+    triangle = triangle.ravel()
+    return (first[triangle] != np.arange(len(corners))) & ~np.isin(piece, piece[copies[triangle] == 1])
+
+
+def _components(starts: np.ndarray, ends: np.ndarray, nodes: int) -> np.ndarray:
+    from scipy.sparse import coo_array, csgraph
+
+    graph = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(nodes, nodes))
+    return csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
