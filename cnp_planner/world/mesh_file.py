@@ -2,7 +2,7 @@
 
 import os
 import re
-from io import BytesIO
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -71,21 +71,40 @@ def _checked(content: bytes, kind: str) -> bytes:
         return content
     if kind == "ply" and b"format binary" in content[:200]:
         return content
-    lines = [" ".join(line.split()) for line in content.decode("utf-8-sig", errors="replace").splitlines()]
+    text = TextIOWrapper(BytesIO(content), encoding="utf-8-sig", errors="replace")
+    lines = [" ".join(line.split()) for line in text]
     lines = [line for line in (lines if kind == "stl" else (line.partition("#")[0].strip() for line in lines)) if line]
-    if not {"stl": _whole_stl, "obj": _whole_obj, "ply": _whole_ply, "off": _whole_off}[kind](lines):
+    if kind == "obj":
+        lines = _plain_obj(lines)
+    elif not {"stl": _whole_stl, "ply": _whole_ply, "off": _whole_off}[kind](lines):
         raise ValueError(f"{_CUT_SHORT}, or is not {kind.upper()}")
     return "\n".join([*lines, ""]).encode()
+
+
+def _plain_obj(lines: list[str]) -> list[str]:
+    """Only the vertices and faces, indexed from the start: trimesh counts negative indices from the file's end."""
+    kept, vertices = [], 0
+    for line in "\n".join(lines).replace("\\\n", " ").splitlines():
+        key, *values = line.split()
+        if key in ("v", "f") and len(values) < 3:
+            raise ValueError(f"{_CUT_SHORT}, at the line {line!r:.80}")
+        if key == "v":
+            kept.append(" ".join([key, *values[:3]]))
+            vertices += 1
+        elif key == "f":
+            indices = [int(value.partition("/")[0]) for value in values]
+            if min(indices := [index + vertices + 1 if index < 0 else index for index in indices]) < 1:
+                raise ValueError(f"{_CUT_SHORT}, at the line {line!r:.80}")
+            kept.append(" ".join([key, *map(str, indices)]))
+        elif key == "surf":
+            raise ValueError("it has a free-form surface; export it as polygons")
+    return kept
 
 
 def _whole_stl(lines: list[str]) -> bool:
     words = [line.partition(" ")[0].lower() for line in lines]
     balanced = words.count("solid") == words.count("endsolid") and words.count("vertex") == 3 * words.count("facet")
     return balanced and words[-1:] == ["endsolid"]
-
-
-def _whole_obj(lines: list[str]) -> bool:
-    return all(line.count(" ") >= 3 or line[-1] == "\\" for line in lines if line.partition(" ")[0] in ("v", "f"))
 
 
 def _whole_ply(lines: list[str]) -> bool:
@@ -115,3 +134,5 @@ def _check_glb(content: bytes) -> None:
     header = content[20 : 20 + int.from_bytes(content[12:16], "little")]
     if found := re.search(rb'"(KHR_draco_mesh_compression|EXT_meshopt_compression|EXT_mesh_gpu_instancing)"', header):
         raise ValueError(f"it uses {found[1].decode()}; export it without")
+    if re.search(rb'"mode"\s*:\s*[236]\b', header):
+        raise ValueError("it has triangle fans or line strips; export it as triangles")

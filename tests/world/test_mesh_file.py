@@ -59,10 +59,15 @@ def test_several_solids_and_polygons(read):
     assert len(read("mixed.off", b"OFF\n4 2 0\n" + SQUARE.replace(b"v ", b"") + b"4 0 1 2 3\n3 0 1 2\n")[1]) == 3
 
 
+def test_negative_indices_count_back_from_their_own_line(read):
+    vertices, faces = read("a.obj", SQUARE + b"f -4//1 -3//1 \\\n-2//1\nv 0 0 9\nf -1 1 2\n")
+    assert vertices[faces].sum(axis=1).tolist() == [[2, 1, 0], [1, 0, 9]]
+
+
 def test_textures_need_neither_their_files_nor_pillow(tmp_path):
     (tmp_path / "a.obj").write_bytes(b"mtllib a.mtl\nusemtl a\n" + SQUARE + b"vt 0 0\nvt 1 1\nf 1/1 2/2 3/1\n")
-    code = "import sys; sys.modules['PIL'] = None; import cnp_planner.world.mesh_file as m; m.read_mesh('a.obj')"
-    subprocess.run([sys.executable, "-c", code.replace("'a.obj'", "sys.argv[1]"), tmp_path / "a.obj"], check=True)
+    code = "import sys; sys.modules['PIL'] = None; import cnp_planner.world.mesh_file as m; m.read_mesh(sys.argv[1])"
+    subprocess.run([sys.executable, "-c", code, tmp_path / "a.obj"], check=True)
 
 
 @pytest.mark.parametrize("name", [name for name in FILES if name != "text.obj"])
@@ -82,6 +87,9 @@ def test_a_file_cut_anywhere_is_refused(read, name):
         ("a.obj", SQUARE + b"f 1 2 3\nf 1 2", "cut short"),
         ("a.obj", SQUARE + b"f 1 2 9\n", "not a valid OBJ"),
         ("a.obj", SQUARE + b"v nan 0 0\nf 1 2 5\n", "NaN"),
+        ("a.obj", SQUARE + b"f 0 1 2\n", "'f 0 1 2'"),
+        ("a.obj", SQUARE + b"f 1 2 3\nsurf 0 1 0 1 1 2 3 4\n", "free-form"),
+        ("a.glb", FILES["binary.glb"].replace(b'"mode":4', b'"mode":6'), "triangle fans"),
         ("a.obj", SQUARE, "PointCloud"),
         ("a.ply", FILES["text.ply"].rstrip() + b"99\n", "lacks its vertices"),
         ("a.pickle", FILES["binary.STL"], r"must end in one of \.stl"),
