@@ -1,39 +1,49 @@
 """The trajectory file, as docs/formats.md defines it."""
 
 import os
+import sys
 from typing import Any, get_args
 
 import numpy as np
 
 from cnp_planner.planning.trajectory import Origin, Trajectory
-from cnp_planner.world.checks import number, numbers, refusal
-from cnp_planner.world.documents import check_keys, parse_document, write_document
+from cnp_planner.world.checks import length, number, numbers, refusal, whole
+from cnp_planner.world.documents import check_keys, parse_document, within, write_document
 from cnp_planner.world.robot import SHIPPED, Robot, load_robot
+from cnp_planner.world.shape_entries import parse_pose, parse_shape, pose_entry, shape_entry
 
 FORMAT = 1
 MAX_POINTS = 1_000_000
 
 _KEYS = ("format", "robot", "tool", "joint_names", "fingers", "origin", "duration", "control_points")
+_OPTIONAL = ("goal_index", "clearance", "payload", "holding", "tool_offset")
 
 
 def write_trajectory(path: str | os.PathLike[str], trajectory: Trajectory) -> None:
     robot = trajectory.robot
-    document = {
+    document: dict[str, Any] = {
         "robot": robot.name,
         "tool": robot.tool,
         "joint_names": list(robot.joint_names),
         "fingers": dict(zip(robot.finger_names, trajectory.fingers, strict=True)),
         "origin": trajectory.origin,
         "duration": trajectory.duration,
+        "goal_index": trajectory.goal_index,
+        "clearance": trajectory.clearance,
+        "payload": trajectory.payload,
         "control_points": trajectory.control_points.T.tolist(),
     }
+    if trajectory.holding is not None:
+        document["holding"] = shape_entry(trajectory.holding)
+    if trajectory.tool_offset is not None:
+        document["tool_offset"] = pose_entry(trajectory.tool_offset)
     _trajectory(document, robot)  # Never write what would not load.
     write_document(path, FORMAT, document, "control_points")
 
 
 def parse_trajectory(text: str, robot: Robot | None) -> Trajectory:
     document = parse_document(text, FORMAT)
-    check_keys(document, "the trajectory", _KEYS)
+    check_keys(document, "the trajectory", _KEYS, _OPTIONAL)
     return _trajectory(document, _robot(document, robot))
 
 
@@ -58,14 +68,31 @@ def _trajectory(document: dict[str, Any], robot: Robot) -> Trajectory:
     check_keys(document["fingers"], "fingers", robot.finger_names)
     fingers = tuple(number(document["fingers"][finger], finger) for finger in robot.finger_names)
     points = _control_points(document["control_points"], len(robot.joint_names))
-    return Trajectory(points, duration, origin, robot, fingers)
+    return Trajectory(points, duration, origin, robot, fingers, **_task(document))
+
+
+def _task(document: dict[str, Any]) -> dict[str, Any]:
+    """The optional fields. Those that the file leaves out keep their defaults."""
+    fields: dict[str, Any] = {}
+    if "goal_index" in document:
+        fields["goal_index"] = whole(document["goal_index"], "goal_index", 0, sys.maxsize)
+    if "clearance" in document:
+        fields["clearance"] = length(document["clearance"], "clearance")
+    if "payload" in document:
+        fields["payload"] = number(document["payload"], "payload")
+        if fields["payload"] < 0:
+            raise refusal("payload", document["payload"], "kilograms, from 0 up")
+    for key, parse in (("holding", parse_shape), ("tool_offset", parse_pose)):
+        if key in document:
+            with within(key):
+                fields[key] = parse(document[key])
+    return fields
 
 
 def _control_points(rows: Any, joints: int) -> np.ndarray:
     if not isinstance(rows, list) or not 4 <= len(rows) <= MAX_POINTS:
         raise refusal("control_points", rows, f"a list of 4 to {MAX_POINTS:,} points")
     points = [numbers(row, joints, f"control_points[{index}]") for index, row in enumerate(rows)]
-    for end, (a, b, c) in (("first", points[:3]), ("last", points[-3:])):
-        if not a == b == c:
-            raise ValueError(f"the {end} three control_points must be equal, since the motion is from rest to rest")
+    if not points[-3] == points[-2] == points[-1]:
+        raise ValueError("the last three control_points must be equal, since the motion ends at rest")
     return np.array(points).T.copy()

@@ -3,7 +3,8 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ def write_document(path: str | os.PathLike[str], version: int, document: dict[st
 def parse_document(text: str, newest: int) -> dict[str, Any]:
     """The object in `text`, whose "format" is from 1 to `newest`."""
     try:
-        document = json.loads(text, object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not valid JSON: {error}") from None
     if not isinstance(document, dict) or "format" not in document:
@@ -52,12 +53,21 @@ def check_keys(value: Any, name: str, required: Sequence[str], optional: Sequenc
         raise ValueError(f"{name} lacks the key {missing[0]!r}")
 
 
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Start the message of any ValueError with the place in the document that it is about."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{place}: {error}") from None
+
+
 def _has_literal(value: Any) -> bool:
     """True would pass for 1, and None for an argument left out."""
     return any(map(_has_literal, value)) if isinstance(value, list) else value is None or isinstance(value, bool)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(entries := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {key!r:.80} is repeated within one object")

@@ -97,6 +97,11 @@ def frame_ids(model: pin.Model) -> dict[str, int]:
     return {frame.name: index for index, frame in frames}
 
 
+def shipped_base_links() -> list[str]:
+    """The name of each shipped robot's root link."""
+    return [next(f.name for f in load_robot(name).model.frames if f.type == pin.BODY) for name in _shipped()]
+
+
 @cache
 def _shipped() -> dict[Any, Path]:
     return {file.parent.name: file.parent for file in sorted(SHIPPED.glob(f"*/{DESCRIPTION_FILE}"))}

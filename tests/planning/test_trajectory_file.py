@@ -25,9 +25,10 @@ def path(tmp_path):
 def assert_comes_back(trajectory, path, **options):
     trajectory.save(path)
     loaded = cnp.Trajectory.load(path, **options)
-    for field in ("duration", "origin", "robot", "fingers"):
+    for field in ("duration", "origin", "robot", "fingers", "goal_index", "clearance", "payload", "tool_offset"):
         assert getattr(loaded, field) == getattr(trajectory, field)
     assert [array.tobytes() for array in loaded.sample(0.01)] == [array.tobytes() for array in trajectory.sample(0.01)]
+    return loaded
 
 
 def test_format_1_is_the_documented_spline_and_text(path):
@@ -53,6 +54,24 @@ def test_random_splines_come_back_bit_for_bit_with_their_tool(path):
         assert_comes_back(trajectory, path, robot=[None, "panda", cnp.load_robot()][count % 3])
 
 
+def test_a_task_from_a_moving_start_comes_back(path):
+    plain, pose = cnp.Trajectory.load(path), cnp.Pose((0.01, 0.02, 0.03), rpy=(0.1, 0.2, 0.3))
+    task = replace(plain, goal_index=3, clearance=0.01, payload=1 / 3, tool_offset=pose.inverse())
+    task = replace(task, control_points=plain.control_points[:, 1:].copy())
+    assert assert_comes_back(task, path).holding is None
+    box = cnp.Box((0.1, 0.2, 0.3), pose=pose, name="part")
+    held = assert_comes_back(replace(task, holding=box), path).holding
+    assert (held.size, held.pose, held.name) == (box.size, pose, "part")
+    mesh = cnp.Mesh.from_triangles(np.eye(3) / 7, [[0, 1, 2]], pose=pose)
+    assert np.array_equal(assert_comes_back(replace(task, holding=mesh), path).holding.vertices, mesh.vertices)
+
+
+def test_optional_keys_may_be_left_out(path):
+    optional = {"goal_index": 0, "clearance": 0.002, "payload": 0.0}
+    path.write_text(json.dumps({key: value for key, value in DOCUMENT.items() if key not in optional}))
+    assert {key: getattr(cnp.Trajectory.load(path), key) for key in optional} == optional
+
+
 def test_a_robot_that_is_not_shipped_must_be_passed(path, tmp_path, monkeypatch):
     folder = shutil.copytree(cnp.load_robot().folder, tmp_path / "mine")
     description = folder / "robot.json"
@@ -69,10 +88,14 @@ def test_a_robot_that_is_not_shipped_must_be_passed(path, tmp_path, monkeypatch)
     ("change", "message"),
     [
         ({"format": 2}, "format 2 is newer"),
-        ({"holding": {}}, "unknown key 'holding'"),
+        ({"speed": 1}, "unknown key 'speed'"),
+        ({"holding": {}}, "holding: a shape must be"),
+        ({"holding": {"type": "mesh", "path": "a.stl", "position": [0, 0, 0]}}, "holding: .*unknown key 'path'"),
+        ({"tool_offset": {"rpy": [0, 0, 1]}}, "tool_offset: the pose lacks the key 'position'"),
+        ({"goal_index": 0.5}, "goal_index must be a whole number"),
+        ({"duration": 0}, "duration must be a positive"),
         ({"joint_names": DOCUMENT["joint_names"][::-1]}, "joint_names must be those of 'panda'.*got .'panda_joint7'"),
         ({"fingers": {"thumb": 0}}, "unknown key 'thumb'"),
-        ({"control_points": DOCUMENT["control_points"][1:]}, "first three"),
         ({"control_points": DOCUMENT["control_points"][:-1]}, "last three"),
         ({"control_points": [[0] * 6] * 6}, r"control_points\[0\] must be 7 finite numbers"),
     ],
@@ -84,7 +107,7 @@ def test_a_fault_is_named(path, change, message):
 
 
 def test_any_cut_or_wrong_value_is_refused(path):
-    values = [None, True, "x", [], {}, [[1]] * 4, 0, -1, np.nan, np.inf]
+    values = [None, True, "x", [], {}, [[1]] * 4, -1, np.nan, np.inf]
     wrong = [json.dumps(DOCUMENT | {key: value}) for key in DOCUMENT for value in values]
     for text in wrong + [EXAMPLE[:end] for end in range(0, len(EXAMPLE) - 1, 3)]:
         path.write_text(text)

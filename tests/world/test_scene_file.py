@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 
-from cnp_planner import Box, Capsule, Cylinder, Pose, Scene, Sphere
+from cnp_planner import Box, Capsule, Cylinder, Mesh, PointCloud, Pose, Scene, Sphere
 from cnp_planner.world.reading import MAX_BYTES
 
 EXAMPLE = re.findall(r"```json\n(.*?)```", (Path(__file__).parents[2] / "docs/formats.md").read_text(), re.S)[0]
@@ -28,18 +29,69 @@ def test_format_1_keeps_its_meaning(path, encoding, newline):
     path.write_text(FORMAT_1, encoding, newline=newline)
     scene = Scene.load(str(path))
     assert scene.names == ("étagère", "sphere 1", "cylinder 2", "capsule 3")
+    box, ball, *rods = scene
+    assert (box.size, ball.radius, [(rod.radius, rod.height) for rod in rods]) == ((1, 2, 3), 0.5, [(0.1, 2)] * 2)
     expected = [
-        (0, 1, 0, -1, 0, 0, 0, 0, 1, 0.001, 0, 0, 0.5, 1, 1.5, 0, 0),
-        (1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 0, 0, 0, 0, 0, 0.5),
-        (1, 0, 0, 0, -1, 0, 0, 0, -1, 0, 0, 1, 0, 0, 1, 0.1, 0),
-        (-1, 0, 0, 0, 1, 0, 0, 0, -1, 0, 0, 1, 0, 0, 1, 0, 0.1),
+        (0, 1, 0, -1, 0, 0, 0, 0, 1, 0.001, 0, 0),
+        (1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 1, 0),
+        (1, 0, 0, 0, -1, 0, 0, 0, -1, 0, 0, 1),
+        (-1, 0, 0, 0, 1, 0, 0, 0, -1, 0, 0, 1),
     ]
-    np.testing.assert_allclose(scene.solids, expected, rtol=0, atol=1e-15)
+    np.testing.assert_allclose([shape.pose.flat for shape in scene], expected, rtol=0, atol=1e-15)
 
 
 def test_the_documented_example_loads(path):
     path.write_text(EXAMPLE)
-    assert Scene.load(path).names == ("table", "can", "capsule 2", "sphere 3")
+    with pytest.raises(ValueError, match=r"obstacles\[4\] \('bin'\): .*bin\.stl: No such file"):
+        Scene.load(path)
+    (path.parent / "parts").mkdir()
+    trimesh.creation.box((200, 200, 100)).export(path.parent / "parts/bin.stl")
+    scene = Scene.load(path)
+    assert [type(shape) for shape in scene] == [Box, Cylinder, Capsule, Sphere, Mesh, PointCloud]
+    assert scene.obstacles[4].vertices.max(axis=0) == pytest.approx([0.1, 0.1, 0.05])
+    assert {frozenset(pair) for pair in scene.allowed} == {frozenset(pair) for pair in json.loads(EXAMPLE)["allowed"]}
+
+
+def test_meshes_clouds_and_pairs_come_back_without_their_files(path):
+    trimesh.creation.icosphere(1).export(file := path.parent / "ball.ply")
+    pose, points = Pose((0.1, 0.2, 0.3), rpy=(1, 2, 3)), np.random.default_rng(0).normal(size=(50, 3))
+    points[3, 1] = np.nan
+    mesh = Mesh(file, scale=(0.1, 0.2, 1 / 3), pose=pose, name="ball")
+    clouds = [PointCloud(points, radius=0.01, pose=pose, name="seen"), PointCloud(points[3:4])]
+    (scene := Scene([mesh, *clouds], allowed=[("ball", "panda_hand")])).save(path)
+    file.unlink()
+    loaded = Scene.load(path)
+    assert loaded.allowed == scene.allowed
+    for new, old in zip(loaded, scene, strict=True):
+        for field in ("name", "pose", *(("vertices", "faces") if old is mesh else ("points", "radius"))):
+            assert np.array_equal(getattr(new, field), getattr(old, field))
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"type": "mesh"}, "lacks the key 'path'"),
+        ({"type": "mesh", "path": 3}, "path must be"),
+        ({"type": "mesh", "path": "a.stl", "vertices": [], "faces": []}, "unknown key 'path'"),
+        ({"type": "mesh", "vertices": np.eye(3).tolist(), "faces": [[0, 1, 3]]}, "faces"),
+        ({"type": "mesh", "vertices": np.eye(3).tolist(), "faces": [[0, 1, 1.5]]}, "faces"),
+        ({"type": "cloud", "radius": 0.01, "points": [[0, 0, 0], [0, 0]]}, "points must be"),
+        ({"type": "cloud", "radius": 0.01, "points": [[0, 0, "1"]]}, "points must be"),
+        ({"type": "sphere", "radius": 1, "rotation": (2 * np.eye(3)).tolist()}, "rotation"),
+        ({"type": "sphere", "radius": 1, "rotation": [0, 0, 0, 1]}, "rotation must be the 3 rows"),
+    ],
+)
+def test_a_wrong_mesh_cloud_or_matrix_is_named(path, entry, message):
+    path.write_text(json.dumps({"format": 1, "obstacles": [entry | {"position": [0, 0, 0]}]}))
+    with pytest.raises(ValueError, match=rf"obstacles\[0\]: .*{message}"):
+        Scene.load(path)
+
+
+@pytest.mark.parametrize("allowed", ["ab", ["ab"], {"a": "b"}, [["a"]], [["a", 1]], [["a", "b", "c"]]])
+def test_wrong_pairs_are_refused(path, allowed):
+    path.write_text(json.dumps(json.loads(FORMAT_1) | {"allowed": allowed}))
+    with pytest.raises(ValueError, match=f"{path.name}: .*allowed"):
+        Scene.load(path)
 
 
 def test_random_scenes_come_back(path):
@@ -51,11 +103,8 @@ def test_random_scenes_come_back(path):
             kind, sizes = [(Box, [(a, b, c)]), (Sphere, [a]), (Cylinder, [a, b]), (Capsule, [a, b])][rng.integers(4)]
             rpy = rng.uniform(-3, 3, 3) if rng.random() < 0.5 else rng.integers(-2, 3, 3) * np.pi / 2
             shapes.append(kind(*sizes, pose=Pose(rng.uniform(-9, 9, 3), rpy=rpy), name=names[rng.integers(5)]))
-        (scene := Scene(shapes)).save(path)
-        loaded = Scene.load(path)
-        assert [(type(shape), shape.name) for shape in loaded] == [(type(shape), shape.name) for shape in scene]
-        np.testing.assert_array_equal(loaded.solids[:, 9:], scene.solids[:, 9:])
-        np.testing.assert_allclose(loaded.solids, scene.solids, rtol=0, atol=1e-14)
+        Scene(shapes).save(path)
+        assert [(repr(shape), shape.pose) for shape in Scene.load(path)] == [(repr(old), old.pose) for old in shapes]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +115,7 @@ def test_random_scenes_come_back(path):
         ('"format": 1', '"format": 0', '"format" must be a whole number'),
         ('"format": 1,', "", 'no "format"'),
         ('"format": 1', '"format": 1, "units": "mm"', "unknown key 'units'"),
-        ('"sphere"', '"mesh"', r"obstacles\[1\]: type must be one of box, sphere, cylinder, capsule, got 'mesh'"),
+        ('"sphere"', '"torus"', r"obstacles\[1\]: type must be one of box, sphere, .*, mesh, cloud, got 'torus'"),
         ('"rpy"', '"quat"', r"obstacles\[0\] \('étagère'\): the box has the unknown key 'quat'.*quat_xyzw"),
         ('"radius": 0.5', '"radius": 0.5, "height": 1', "the sphere has the unknown key 'height'"),
         ('"radius": 0.5', '"radius": 0.5, "radius": 1', "'radius' is repeated"),
@@ -75,7 +124,7 @@ def test_random_scenes_come_back(path):
         (', "position": [0, 1, 0]', "", "lacks the key 'position'"),
         ("[1, 2, 3]", "[true, 2, 3]", "size must be free of null, true and false"),
         ("[1, 0, 0, 0]", "null", "quat_xyzw must be free of null"),
-        ("[1, 0, 0, 0]", '[1, 0, 0, 0], "rpy": [0, 0, 0]', "one of quat_xyzw, quat_wxyz and rpy"),
+        ("[1, 0, 0, 0]", '[1, 0, 0, 0], "rpy": [0, 0, 0]', "one of quat_xyzw, quat_wxyz, rpy, rotation"),
         pytest.param("[1, 2, 3]", "[" * 200_000 + "]" * 200_000, "nested too deeply", id="deep"),
     ],
 )
