@@ -9,10 +9,12 @@ from typing import Any
 _HOMES = {
     "world.pose": ["Pose"],
     "world.shapes": ["Box", "Capsule", "Cylinder", "Sphere"],
+    "world.soups": ["Mesh", "PointCloud"],
     "world.scene": ["Scene"],
     "world.robot": ["Robot", "load_robot"],
     "planning.errors": ["GoalInCollision", "InvalidStart", "NoPathFound", "PlanningError", "UnreachableGoal"],
-    "planning.goals": ["JointGoal"],
+    "planning.goals": ["JointGoal", "PositionGoal"],
+    "planning.queries": ["Nearest", "forward_kinematics", "inverse_kinematics", "nearest", "without_robot"],
     "planning.trajectory": ["Samples", "Trajectory"],
     "planning.planner": ["plan"],
     "planning.batch": ["plan_batch"],

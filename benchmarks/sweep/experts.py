@@ -9,7 +9,6 @@ from cnp_planner import NoPathFound, PlanningError, Robot, plan
 from cnp_planner.learning.cell import Cell
 from cnp_planner.learning.expert import SEARCH_SLICES, Solution
 from cnp_planner.learning.shards import Shard, make_shard
-from cnp_planner.planning.planner import CLEARANCE
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.routes import as_detour, find_routes
 from sweep.settings import goal_pose
@@ -28,7 +27,7 @@ def shard_of(data: Data, cell: Cell, index: int, models: Sequence[Path]) -> Shar
 
 
 def _first_route(problem: Problem, goal: int, robot: Robot, seed: int) -> Solution | None:
-    single = Problem(problem.request._replace(goal=problem.goals[goal].copy()), robot, CLEARANCE, seed)
+    single = problem.towards(problem.goals[goal], robot, seed)
     route = next(find_routes(single, SEARCH_SLICES, math.inf), None)
     return Solution(math.nan, as_detour(route.corners)[0]) if route else None
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnp_planner import flow, load_robot
-from cnp_planner.kernels.goals import FOUND
+from cnp_planner.kernels.outcomes import FOUND
 from cnp_planner.kernels.paths import PROGRESS
 from cnp_planner.learning.cell import Cell
 from cnp_planner.learning.coding import fit_coding
@@ -18,7 +18,6 @@ from cnp_planner.learning.problems import problems
 from cnp_planner.learning.scenes import generate
 from cnp_planner.learning.shards import Shard
 from cnp_planner.planning.model import describe
-from cnp_planner.planning.planner import CLEARANCE
 from cnp_planner.planning.problem import Curve, Problem
 
 SHELF_SEED = 3  # Boards on posts, with a back and cans.
@@ -44,7 +43,7 @@ class Unseen:
         return load_examples(self.cell.robot, shards, self.probes, size)
 
     def conditions(self, problem: Problem) -> np.ndarray:
-        return describe(problem.arguments[:3], problem.request.start[None], problem.goals, self.probes)
+        return describe(problem.world, problem.request.start[None], problem.goals, self.probes)
 
     def judge(self, problem: Problem, detour: np.ndarray, goal: int) -> Verdict:
         return Verdict(problem.unrefined(detour, goal))
@@ -75,7 +74,7 @@ class Paper:
         """A path is free if it is free to wherever it ends."""
         robot, start = self.cell.robot, problem.request.start
         end = np.clip(start + path[:, -1], robot.limits.lower, robot.limits.upper)
-        posed = Problem(problem.request._replace(goal=end), robot, CLEARANCE, 0)
+        posed = problem.towards(end, robot, 0)
         detour = (path - np.outer(end - start, PROGRESS)).astype(np.float32)
         reached, wanted = robot.tool_pose(end), goal_pose(problem)
         return Verdict(
@@ -103,7 +102,7 @@ def held_out(setting: Setting, seed: int, count: int) -> list[Problem]:
 
 
 def goal_pose(problem: Problem) -> np.ndarray:
-    return np.vstack([problem.request.goal.reshape(4, 3).T, (0, 0, 0, 1)])
+    return np.vstack([problem.request.goals[0, :12].reshape(4, 3).T, (0, 0, 0, 1)])
 
 
 def _condition(start: np.ndarray, pose: np.ndarray) -> np.ndarray:

@@ -14,8 +14,10 @@ from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+_INNER = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True}
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 # Numba checks a cached function against its own file alone. A digest of every kernel file goes into each cached
@@ -46,12 +48,18 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     """A function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _Routine(function, targetoptions=_INNER)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A routine that is small, or has one caller, and whose arguments should stay in registers."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _Routine(function, targetoptions={**_INNER, "forceinline": True})
+
+
+class _Routine(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Compile once for a type, and not again for each constant that is passed."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, args)), kws)
 
 
 class _Announcer(event.Listener):

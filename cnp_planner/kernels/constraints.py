@@ -1,13 +1,22 @@
-"""The linear constraints on a step of refinement: the gaps of the spheres along the path, and the joint limits."""
+"""The linear constraints on a step of refinement: the gaps of the spheres along the path, tilt, and joint limits."""
 
 import math
 
 import numpy as np
 
 from cnp_planner.kernels.compile import inline, routine
-from cnp_planner.kernels.contacts import SWEEP, begin_scan, drop_sag, next_contact, resting_frame
+from cnp_planner.kernels.contacts import (
+    SWEEP,
+    begin_scan,
+    clearance_of,
+    drop_sag,
+    find_pair,
+    next_contact,
+    resting_frame,
+)
 from cnp_planner.kernels.ends import MARGIN
-from cnp_planner.kernels.kinematics import jacobian
+from cnp_planner.kernels.ik import LEVER
+from cnp_planner.kernels.kinematics import jacobian, tool_frame
 from cnp_planner.kernels.lanes import (
     WIDTH,
     Lanes,
@@ -25,7 +34,7 @@ from cnp_planner.kernels.paths import SPANS, basis, evaluate
 from cnp_planner.kernels.quadratic import ROWS
 from cnp_planner.kernels.records import JOINTS, Record, World, record
 from cnp_planner.kernels.solids import measure
-from cnp_planner.kernels.vectors import Array, Vec, load_frame, load_vec, place, read_vec, rotate
+from cnp_planner.kernels.vectors import Array, Vec, cross, load_frame, load_vec, place, read_vec, rotate, vec
 
 PIECES = 32  # Of the path, each swept as a straight line.
 LOOKAHEAD = 0.01  # Metres beyond the wanted gap at which a pair already makes a constraint.
@@ -33,6 +42,8 @@ LARGEST_LACK = 0.1  # Metres that one step tries to gain. Deeper in, the linear 
 OPENING = 0.1  # Metres of gap that a pair which is close at an end should gain, per metre that the body leaves.
 OPENING_PER_MARGIN = 50.0
 EXCUSED = 0.75  # The share of its spheres' overshoot by which a body may seem to overlap, and still be free.
+TILT_MARGIN, TILT_LOOKAHEAD = 0.03, 0.15  # Radians.
+EVERY_OTHER = 0x5555
 
 _EDGES = basis(np.arange(PIECES + 1) / PIECES)
 _EDGE_ROWS = np.ascontiguousarray(_EDGES.T)
@@ -40,14 +51,14 @@ _PUSH = record(gradient=("f4", JOINTS, WIDTH))
 
 
 @inline
-def allowance(robot: Record, sweep: Record, end: Record, opening: float) -> Lanes:
+def allowance(robot: Record, sweep: Record, near: Record, opening: float) -> Lanes:
     """The most gap to ask of a pair that is close at an end: what it has there, and more as the body leaves."""
-    for neighbour in range(end.neighbours):
-        if end.body[neighbour] == sweep.body and end.other[neighbour] == sweep.other:
-            away = load_vec(sweep.centre, sweep.body) - read_vec(end.centre, sweep.body)
-            nearest = math.sqrt(away @ away) - load(sweep.radius, sweep.body) + robot.bound[sweep.body, 3]
-            return end.gap[neighbour] + opening * max(nearest, 0)
-    return spread(math.inf)
+    at = find_pair(near, sweep)
+    if at < 0:
+        return spread(math.inf)
+    away = load_vec(sweep.centre, sweep.body) - read_vec(near.centre, sweep.body)
+    nearest = math.sqrt(away @ away) - load(sweep.radius, sweep.body) + robot.bound[sweep.body, 3]
+    return near.gap[at] + opening * max(nearest, 0)
 
 
 @inline
@@ -68,6 +79,20 @@ def nearest_moment(world: World, sweep: Record, begin: Vec, end: Vec) -> tuple[L
     return moment, distance - load(sweep.sphere, 3), normal
 
 
+@routine
+def add_rows(robot: Record, push: Record, place: Lanes, lack: Lanes, lanes: int, program: Record) -> None:
+    """Add the constraints of some lanes, each at its own `place` along the path, counted in pieces."""
+    while lanes and program.rows < ROWS:
+        lane, row = first_bit(lanes), program.rows
+        lanes &= lanes - 1
+        for joint in range(robot.joints):
+            program.gradient[row, joint] = push.gradient[joint, lane]
+        piece = max(min(int(pick(place, lane)), PIECES - 1), 0)
+        before, after = load(_EDGE_ROWS, piece), load(_EDGE_ROWS, piece + 1)
+        store(program.weights, row, before + (after - before) * (pick(place, lane) - piece))
+        program.lack[row], program.rows = pick(lack, lane), row + 1
+
+
 @inline
 def add_contact(world: World, sweep: Record, first: int, wanted: Lanes, program: Record) -> Lanes:
     """Add a constraint for each piece that is near the `wanted` gap or under it. Returns how much each lacks."""
@@ -83,15 +108,32 @@ def add_contact(world: World, sweep: Record, first: int, wanted: Lanes, program:
         store(
             push.gradient, joint, (early + (late - early) * moment) @ normal if resting <= joint < moving else spread(0)
         )
-    while lanes and program.rows < ROWS:
-        lane, row = first_bit(lanes), program.rows
-        lanes &= lanes - 1
-        for joint in range(robot.joints):
-            program.gradient[row, joint] = push.gradient[joint, lane]
-        before, after = load(_EDGE_ROWS, first + lane), load(_EDGE_ROWS, first + lane + 1)
-        store(program.weights, row, before + (after - before) * pick(moment, lane))
-        program.lack[row], program.rows = min(pick(lack, lane), LARGEST_LACK), row + 1
+    add_rows(robot, push, ramp() + first + moment, min(lack, LARGEST_LACK), lanes, program)
     return lack
+
+
+@inline
+def add_tilt(robot: Record, task: Record, chain: Record, first: int, program: Record) -> Lanes:
+    """Add constraints on the tool's axis at the end of each piece. Returns how far each is past the limit.
+
+    A narrow cone is boxed in on four sides, since a step would otherwise leave it by the far one.
+    """
+    push, axis = local(_PUSH), tool_frame(robot, chain).z
+    offset = axis - read_vec(task.upright, 0) + vec(1e-7, 1e-7, 1e-7)
+    tilt, edge = math.sqrt(offset @ offset), ramp() + (first + 1)
+    wanted = task.tilt - min(0.3 * task.tilt, TILT_MARGIN) * min((PIECES - edge) * (8 / PIECES), 1)
+    inward, across = offset * (-1 / tilt), cross(axis, offset) * (1 / tilt)
+    sides = (
+        (inward, tilt - wanted),
+        (inward * -1.0, -tilt - wanted),
+        (across, -0.5 * wanted),
+        (across * -1.0, -0.5 * wanted),
+    )
+    for direction, lack in sides:
+        for joint in range(robot.joints):
+            store(push.gradient, joint, cross(jacobian(robot, chain, joint, axis)[1], axis) @ direction)
+        add_rows(robot, push, edge, lack, bits(lack > -TILT_LOOKAHEAD) & EVERY_OTHER, program)
+    return tilt - task.tilt
 
 
 @routine
@@ -111,9 +153,15 @@ def linearise(
             store(sweep.end.q, joint, evaluate(path, joint, _EDGES, first + 1))
         drop_sag(robot, sweep)
         begin_scan(robot, sweep, wanted + LOOKAHEAD)
+        if task.tilt < math.inf:
+            excess = add_tilt(robot, task, sweep.end, first, program)
+            overlap, worst = overlap + max(excess, 0) * LEVER, max(worst, excess)
         while next_contact(world, sweep):
-            allowed = min(allowance(robot, sweep, task.start, opening), allowance(robot, sweep, goal, opening))
-            lack = add_contact(world, sweep, first, min(allowed, wanted), program) - MARGIN
+            allowed = min(
+                allowance(robot, sweep, task.start.guide, opening), allowance(robot, sweep, goal.guide, opening)
+            )
+            gap = min(allowed, clearance_of(robot, task, sweep.body) + MARGIN + margin)
+            lack = add_contact(world, sweep, first, gap, program) - MARGIN
             overlap += max(lack, 0)
             worst = max(worst, lack - margin - EXCUSED * robot.overshoot[sweep.body])
     return total(overlap), highest(worst) < 0

@@ -8,11 +8,12 @@ import math
 
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.kinematics import CHAIN, forward
-from cnp_planner.kernels.lanes import WIDTH, Lanes, bits, first_bit, highest, lowest, spread, where
+from cnp_planner.kernels.lanes import WIDTH, Lanes, bits, highest, lowest, spread, where
 from cnp_planner.kernels.memory import load, store
-from cnp_planner.kernels.records import BALL, BODIES, DISC, HALF, JOINTS, Record, World, record
+from cnp_planner.kernels.records import BALL, BODIES, DISC, EXACT, GROUP, HALF, TURN, Record, World, record
 from cnp_planner.kernels.solids import measure, overlapping, signed_distance
 from cnp_planner.kernels.vectors import (
+    Array,
     Frame,
     Vec,
     choose,
@@ -25,13 +26,14 @@ from cnp_planner.kernels.vectors import (
     rotate,
     store_vec,
 )
+from cnp_planner.kernels.walks import WALK, begin_walk, descend, kind_of, next_solid, owner_of
 
 ROUNDING = 1e-4  # Metres taken off each gap, to cover float32 with obstacles up to 100 m in size.
 
 SWEEP = record(
     begin=CHAIN,
     end=CHAIN,
-    sag=("f4", JOINTS + 1, WIDTH),  # By frame.
+    sag=("f4", TURN + 1, WIDTH),  # By frame.
     centre=("f4", BODIES, 3, WIDTH),  # A sphere that holds the body throughout the motion.
     radius=("f4", BODIES, WIDTH),
     # The contact that `next_contact` found: a lower bound on the gap, and the sphere and direction that give it.
@@ -40,12 +42,13 @@ SWEEP = record(
     normal=("f4", 3, WIDTH),  # In the frame of the other body, or of the base.
     sunk="i8",  # A bit for each lane where a sphere is so deep in the other that the body must be too.
     body="i8",
-    other="i8",
+    other="i8",  # A solid, or -1 - body.
+    owner="i8",  # The obstacle that the solid is part of, or `other`.
     # What is left to look at.
     box=("f4", BODIES + 1, 6),  # Around each body and, last, around the arm.
     within="f8",
     block="i8",
-    pending="i8",
+    walk=WALK,
     pair="i8",
 )
 
@@ -63,13 +66,14 @@ def begin_scan(robot: Record, sweep: Record, within: float) -> None:
         radius = 0.5 * math.sqrt((b - a) @ (b - a)) + load(sweep.sag, frame) + (robot.bound[body, 3] + ROUNDING)
         store_vec(sweep.centre[body], 0, (a + b) * 0.5)
         store(sweep.radius, body, radius)
-        for axis in range(3):
+        for axis in range(3 if body < robot.first_shell else 0):
             centre = load(sweep.centre, (body, axis))
             low, high = lowest(centre - radius - within), highest(centre + radius + within)
             sweep.box[body, axis], sweep.box[body, axis + 3] = low, high
             sweep.box[BODIES, axis] = min(sweep.box[BODIES, axis], low)
             sweep.box[BODIES, axis + 3] = max(sweep.box[BODIES, axis + 3], high)
-    sweep.within, sweep.block, sweep.pending, sweep.pair, sweep.body = within, -WIDTH, 0, 0, 0
+    sweep.within, sweep.block, sweep.pair, sweep.body = within, -WIDTH, 0, 0
+    begin_walk(sweep.walk, 0, 0)
 
 
 @inline
@@ -106,7 +110,9 @@ def measure_obstacle(world: World, sweep: Record) -> None:
         distance -= abs(away @ place(half, centre)) + robot.sphere[sphere, 3]
         nearest, normal = choose(distance < gap, centre, nearest), choose(distance < gap, away, normal)
         gap, radius = min(distance, gap), where(distance < gap, robot.sphere[sphere, 3], radius)
-    sweep.sunk = bits(deepest + load(sweep.sag, frame) < -robot.overshoot[body])
+    sweep.sunk = (
+        bits(deepest + load(sweep.sag, frame) < -robot.overshoot[body]) if kind_of(world, solid) == EXACT else 0
+    )
     store(sweep.gap, 0, gap)
     store_vec(sweep.sphere, 0, nearest)
     store(sweep.sphere, 3, radius)
@@ -142,20 +148,22 @@ def measure_pair(robot: Record, sweep: Record) -> None:
 
 @inline
 def next_obstacle(world: World, sweep: Record) -> bool:
-    """Step to the next body and obstacle whose bounding boxes meet: by blocks of obstacles, and from the tool back."""
-    while not sweep.pending:
+    """Step to the next body and solid whose bounding boxes meet: by blocks of obstacles, and from the tool back."""
+    obstacles = len(world.ignored)
+    sweep.other = next_solid(sweep.walk)
+    while sweep.other < 0:
         sweep.body -= 1
         while sweep.body < 0:
             sweep.block += WIDTH
-            if sweep.block >= len(world.solids):
+            if sweep.block >= obstacles:
                 return False
             if overlapping(world.bounds, sweep.block, read_vec(sweep.box, BODIES), read_vec(sweep.box, (BODIES, 3))):
-                sweep.body = world.robot.bodies - 1
+                sweep.body = world.robot.first_shell - 1
         if world.robot.frame[sweep.body] > 0:  # The base may stand on anything.
             low, high = read_vec(sweep.box, sweep.body), read_vec(sweep.box, (sweep.body, 3))
-            sweep.pending = overlapping(world.bounds, sweep.block, low, high)
-    sweep.other = sweep.block + first_bit(sweep.pending)
-    sweep.pending &= sweep.pending - 1
+            begin_walk(sweep.walk, sweep.block, overlapping(world.bounds, sweep.block, low, high))
+            sweep.other = next_solid(sweep.walk)
+    sweep.owner = owner_of(world, sweep.other)
     return True
 
 
@@ -164,9 +172,21 @@ def next_contact(world: World, sweep: Record) -> bool:
     """Step to the next pair whose gap may be under `within` in some lane. False when there are no more."""
     robot = world.robot
     while True:
-        if sweep.block < len(world.solids) and next_obstacle(world, sweep):
+        if sweep.block < len(world.ignored) and next_obstacle(world, sweep):
             apart = measure(world.solids, sweep.other, load_vec(sweep.centre, sweep.body))[0]
-            if not bits(apart - load(sweep.radius, sweep.body) < sweep.within):
+            if (
+                not bits(apart - load(sweep.radius, sweep.body) < sweep.within)
+                or world.ignored[sweep.owner] >> sweep.body & 1
+            ):
+                continue
+            if kind_of(world, sweep.other) == GROUP:
+                descend(
+                    world,
+                    sweep.walk,
+                    sweep.other,
+                    read_vec(sweep.box, sweep.body),
+                    read_vec(sweep.box, (sweep.body, 3)),
+                )
                 continue
             measure_obstacle(world, sweep)
         elif sweep.pair < robot.pairs:
@@ -176,7 +196,7 @@ def next_contact(world: World, sweep: Record) -> bool:
             near = load(sweep.radius, body) + load(sweep.radius, other) + sweep.within
             if not bits(between @ between < near * near):
                 continue
-            sweep.body, sweep.other = body, -1 - other
+            sweep.body, sweep.other, sweep.owner = body, -1 - other, -1 - other
             measure_pair(robot, sweep)
         else:
             return False
@@ -190,6 +210,31 @@ def next_contact(world: World, sweep: Record) -> bool:
 def resting_frame(robot: Record, sweep: Record) -> int:
     """The frame in which the other of the current contact is at rest."""
     return robot.frame[-1 - sweep.other] if sweep.other < 0 else 0
+
+
+@inline
+def find_pair(near: Record, sweep: Record) -> int:
+    """Where the current contact is in a `NEAR`, or -1."""
+    for at in range(near.count):
+        if near.body[at] == sweep.body and near.other[at] == sweep.owner:
+            return at
+    return -1
+
+
+@inline
+def clearance_of(robot: Record, task: Record, body: int) -> float:
+    """Shells have their own margin built in."""
+    return task.clearance if body < robot.first_shell else 0.0
+
+
+@routine
+def scan_at(robot: Record, sweep: Record, q: Array, within: float) -> None:
+    """Begin a scan of one configuration."""
+    for joint in range(robot.joints):
+        store(sweep.begin.q, joint, q[joint])
+        store(sweep.end.q, joint, q[joint])
+    drop_sag(robot, sweep)
+    begin_scan(robot, sweep, within)
 
 
 @inline

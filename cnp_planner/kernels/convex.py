@@ -10,9 +10,9 @@ from typing import NamedTuple
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.lanes import WIDTH, bits, first_bit, highest, pick, spread, where
 from cnp_planner.kernels.memory import load
-from cnp_planner.kernels.records import BALL, Record, World
+from cnp_planner.kernels.records import Record, World
 from cnp_planner.kernels.solids import core_support
-from cnp_planner.kernels.vectors import Frame, Vec, cross, place, unrotate, vec
+from cnp_planner.kernels.vectors import Frame, Vec, cross, place, read_vec, unrotate, vec
 
 ROUNDING = 1e-5  # Metres taken off each distance, to cover float32 kinematics and vertices.
 PRECISION = 2e-6
@@ -22,14 +22,17 @@ ITERATIONS = 32
 class Pair(NamedTuple):
     """The hull of some of the robot's vertices at two poses together, and a shape at rest.
 
-    The resting shape is the obstacle `solid` or, if that is negative, the hull of other vertices of the robot.
+    The resting shape is the row `point` of the world's points; or, if that is negative, the solid `solid`; or, if that
+    is too, the hull of other vertices of the robot. `skin` is the sum of the radii of the balls swept over the two.
     """
 
     vertices: tuple[int, int]
     begin: Frame
     end: Frame
+    point: int
     solid: int
     resting_vertices: tuple[int, int]
+    skin: float
 
 
 @inline
@@ -54,6 +57,8 @@ def support(world: World, pair: Pair, direction: Vec) -> Vec:
     a = place(pair.begin, hull_support(world.robot, pair.vertices, unrotate(pair.begin, back)))
     b = place(pair.end, hull_support(world.robot, pair.vertices, unrotate(pair.end, back)))
     moving = a if a @ direction < b @ direction else b
+    if pair.point >= 0:
+        return moving - read_vec(world.points, pair.point)
     if pair.solid < 0:
         return moving - hull_support(world.robot, pair.resting_vertices, direction)
     return moving - core_support(world.solids, pair.solid, direction)
@@ -89,7 +94,7 @@ def distance(world: World, pair: Pair, guess: Vec, too_close: float, enough: flo
 
     `guess` is a unit vector from the resting shape towards the moving one.
     """
-    skin = ROUNDING + (world.solids[pair.solid, BALL] if pair.solid >= 0 else 0.0)
+    skin = ROUNDING + pair.skin
     a = b = c = nearest = guess
     direction, lower, upper = guess, -math.inf, math.inf
     for iteration in range(ITERATIONS):
@@ -114,4 +119,8 @@ def distance(world: World, pair: Pair, guess: Vec, too_close: float, enough: flo
         if upper - skin < too_close or upper < PRECISION:
             break
         direction = nearest * (1 / upper)
+    if lower - skin < too_close < 0 and pair.solid >= 0:  # A slight overlap is allowed: try the faces' normals.
+        for face in range(6):
+            direction = read_vec(world.solids, (pair.solid, face // 2 * 3)) * (1.0 - face % 2 * 2)
+            lower = max(lower, support(world, pair, direction) @ direction)
     return lower - skin

@@ -61,7 +61,7 @@ def invert_bands(bands: Record, inverse: Array) -> None:
 
 
 @routine
-def newton(robot: Record, path: Array, stride: float, program: Record) -> None:
+def newton(robot: Record, start: Record, goal: Record, path: Array, stride: float, program: Record) -> None:
     """Set `inverse`, and `move` to the step that the cost alone asks for, cut to `stride` radians."""
     bands, time, largest = local(_BANDS), time_and_length(robot, path)[0], spread(1e-9)
     step = (time + min(math.sqrt(time), RAMPS) + 1e-3) / SPANS
@@ -69,7 +69,10 @@ def newton(robot: Record, path: Array, stride: float, program: Record) -> None:
         velocity = steps(load(path, joint))
         unit = where((ramp() > 0) & (ramp() < SPANS), 1, 0.5) * (robot.acceleration[joint] * step * step)
         dv, hv = slope_and_curvature(velocity, spread(robot.velocity[joint] * step), *VELOCITY_WEIGHTS)
-        da, ha = slope_and_curvature(velocity - preceding(velocity), unit, *ACCELERATION_WEIGHTS)
+        before = where(ramp() > 0, preceding(velocity), -start.lead[joint])  # An end with a line is not at rest.
+        da, ha = slope_and_curvature(
+            where(ramp() < SPANS, velocity, goal.lead[joint]) - before, unit, *ACCELERATION_WEIGHTS
+        )
         store(bands.gradient, 0, preceding(dv) - dv + preceding(da) - 2 * da + following(da))
         store(bands.band, 0, preceding(hv) + hv + preceding(ha) + 4 * ha + following(ha))
         store(bands.band, 1, -hv - 2 * (ha + following(ha)))

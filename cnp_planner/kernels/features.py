@@ -2,11 +2,12 @@
 
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.kinematics import CHAIN, forward
-from cnp_planner.kernels.lanes import WIDTH, first_bit, highest, lowest, ramp, spread
+from cnp_planner.kernels.lanes import WIDTH, bits, highest, lowest, ramp, spread
 from cnp_planner.kernels.memory import local, store
-from cnp_planner.kernels.records import JOINTS, Record, World
+from cnp_planner.kernels.records import GROUP, JOINTS, Record, World
 from cnp_planner.kernels.solids import measure, overlapping
 from cnp_planner.kernels.vectors import Array, cross, lane_frame, load_vec, place, read_vec, unrotate, vec
+from cnp_planner.kernels.walks import WALK, begin_walk, descend, kind_of, next_solid
 
 SIGHT = 0.15  # Metres. A probe reads 0 this far from everything, and 1 on a surface.
 # The columns before the probes: each joint's travel; then, at each end, the hand's frame, and for each joint how it
@@ -18,7 +19,7 @@ STATE = JOINTS + 2 * _END
 @inline
 def describe_end(robot: Record, line: Record, lane: int, features: Array) -> None:
     hand = lane_frame(line.frame, (robot.joints, 0, lane))
-    tool = place(hand, read_vec(robot.tool, 9))
+    tool = place(hand, read_vec(robot.tip, 0))
     for row in range(12):
         features[row] = line.frame[robot.joints, row, lane]
     for joint in range(robot.joints):
@@ -31,7 +32,7 @@ def describe_end(robot: Record, line: Record, lane: int, features: Array) -> Non
 
 @routine
 def describe(world: World, start: Array, goal: Array, probes: Array, features: Array) -> None:
-    robot, line = world.robot, local(CHAIN)
+    robot, line, walk = world.robot, local(CHAIN), local(WALK)
     for column in range(STATE):
         features[column] = 0
     for joint in range(robot.joints):
@@ -46,10 +47,15 @@ def describe(world: World, start: Array, goal: Array, probes: Array, features: A
         low = vec(lowest(points.x - SIGHT), lowest(points.y - SIGHT), lowest(points.z - SIGHT))
         high = vec(highest(points.x + SIGHT), highest(points.y + SIGHT), highest(points.z + SIGHT))
         nearest = spread(SIGHT)
-        for block in range(0, len(world.solids), WIDTH):
-            near = overlapping(world.bounds, block, low, high)
-            while near:
-                nearest = min(nearest, measure(world.solids, block + first_bit(near), points)[0])
-                near &= near - 1
+        for block in range(0, len(world.ignored), WIDTH):
+            begin_walk(walk, block, overlapping(world.bounds, block, low, high))
+            solid = next_solid(walk)
+            while solid >= 0:
+                distance = measure(world.solids, solid, points)[0]
+                if kind_of(world, solid) != GROUP:
+                    nearest = min(nearest, distance)
+                elif bits(distance < nearest):
+                    descend(world, walk, solid, low, high)
+                solid = next_solid(walk)
         closeness = 1 - max(nearest, -0.02) * (1 / SIGHT)
         store(features, STATE + index * WIDTH, closeness * closeness)

@@ -16,18 +16,23 @@ LENGTH_COST = 0.25  # The seconds of motion that a radian of path is worth, wher
 CUBIC = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 
 
-def basis(places: np.ndarray, derivative: int = 0) -> np.ndarray:
-    """The weight of each control point (rows) in the path, or a derivative of it, at each place in [0, 1]."""
-    spans = np.minimum((places * SPANS).astype(int), SPANS - 1)
-    cubic = np.polynomial.polynomial.polyder(CUBIC, derivative, scl=SPANS)
-    weights = np.zeros((POINTS + 2, len(places)))
-    weights[spans + np.arange(4)[:, None], np.arange(len(places))] = np.polynomial.polynomial.polyval(
-        places * SPANS - spans, cubic
+def weights(places: np.ndarray, derivative: int = 0) -> np.ndarray:
+    """The weight of each control point (rows) in a B-spline, or a derivative of it, at places counted in spans."""
+    spans, cubic = places.astype(int), np.polynomial.polynomial.polyder(CUBIC, derivative)
+    table = np.zeros((spans.max() + 4, len(places)), np.float32)
+    table[spans + np.arange(4)[:, None], np.arange(len(places))] = np.polynomial.polynomial.polyval(
+        places - spans, cubic
     )
+    return table
+
+
+def basis(places: np.ndarray) -> np.ndarray:
+    """The weight of each control point (rows) in a path, at places that rise from 0 to 1."""
+    table = weights(places * SPANS)[: POINTS + 2]
     # The points beyond each end mirror their neighbours, so the path ends on its end points and does not bend there.
-    weights[1:3] += np.outer([2, -1], weights[0])
-    weights[-3:-1] += np.outer([-1, 2], weights[-1])
-    return np.ascontiguousarray(weights[1:-1], np.float32)
+    table[1:3] += np.outer([2, -1], table[0])
+    table[-3:-1] += np.outer([-1, 2], table[-1])
+    return table[1:-1].copy()
 
 
 # How far along a quick straight move is at equal steps of time.

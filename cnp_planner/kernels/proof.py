@@ -10,17 +10,18 @@ import math
 import numpy as np
 
 from cnp_planner.kernels.compile import inline, routine
-from cnp_planner.kernels.contacts import SWEEP, begin_scan, next_contact, resting_frame
-from cnp_planner.kernels.convex import Pair, distance
-from cnp_planner.kernels.kinematics import forward
+from cnp_planner.kernels.contacts import SWEEP, begin_scan, clearance_of, drop_sag, find_pair, next_contact
+from cnp_planner.kernels.exact import exact_gap
+from cnp_planner.kernels.kinematics import forward, tool_frame
 from cnp_planner.kernels.lanes import WIDTH, Lanes, bits, first_bit, highest, pick, ramp, spread, where
 from cnp_planner.kernels.memory import load, local, store
 from cnp_planner.kernels.paths import span_cubic
-from cnp_planner.kernels.records import JOINTS, Record, World, record
-from cnp_planner.kernels.vectors import lane_frame, lane_vec, load_vec, read_vec, relative, vec
+from cnp_planner.kernels.records import JOINTS, TURN, Record, World, record
+from cnp_planner.kernels.vectors import Array, load_vec, read_vec
 
-# A body that is closer than the clearance at an end may stay closer within NEAR + NEAR_GROWTH * clearance of it.
+# A pair that is too close at an end may stay so while the body's centre is within NEAR + NEAR_GROWTH * clearance of it.
 NEAR, NEAR_GROWTH = 0.05, 3.0
+SHELL_DEPTH = 0.05  # Stands for the clearance there, for shells that overlap at the start.
 
 CUBICS = record(cubic=("f4", JOINTS, 4, WIDTH))  # In each lane, q(u) = c0 + c1 u + c2 u^2 + c3 u^3 for u in [0, 1].
 
@@ -28,8 +29,8 @@ CUBICS = record(cubic=("f4", JOINTS, 4, WIDTH))  # In each lane, q(u) = c0 + c1 
 @routine
 def sweep_spans(robot: Record, spans: Record, first: Lanes, width: float, sweep: Record) -> None:
     """Set a sweep's `q` and `sag` to the pieces of the spans from u = `first` to `first + width`."""
-    for frame in range(robot.joints + 1):
-        store(sweep.sag, frame, 0)
+    drop_sag(robot, sweep)
+    store(sweep.sag, TURN, 0)
     last, spin = first + width, spread(0)
     for joint in range(robot.joints):
         c0, c1 = load(spans.cubic, (joint, 0)), load(spans.cubic, (joint, 1))
@@ -46,55 +47,26 @@ def sweep_spans(robot: Record, spans: Record, first: Lanes, width: float, sweep:
         share *= width * width / 8
         for frame in range(joint + 1, robot.joints + 1):
             store(sweep.sag, frame, load(sweep.sag, frame) + share * robot.reach[frame, joint])
+        store(sweep.sag, TURN, load(sweep.sag, TURN) + (spread(0) if robot.slides[joint] else share))
 
 
 @routine
-def exact_gap(
-    world: World, contact: Record, poses: Record, lanes: tuple[int, int], guide: int, too_close: float, enough: float
-) -> float:
-    """The `distance` of a contact's pair, from the beginning of one lane of `poses` to the end of another."""
-    robot, body = world.robot, contact.body
-    moving, resting = robot.frame[body], resting_frame(robot, contact)
-    begin, end = (
-        lane_frame(poses.begin.frame, (moving, 0, lanes[0])),
-        lane_frame(poses.end.frame, (moving, 0, lanes[1])),
-    )
-    others = range(1)
-    if contact.other < 0:
-        begin = relative(lane_frame(poses.begin.frame, (resting, 0, lanes[0])), begin)
-        end = relative(lane_frame(poses.end.frame, (resting, 0, lanes[1])), end)
-        others = range(robot.first_hull[-1 - contact.other], robot.first_hull[-contact.other])
-    guess = lane_vec(contact.normal, (0, guide))
-    guess = guess * (1 / math.sqrt(guess @ guess)) if guess @ guess > 0.25 else vec(0.0, 0.0, 1.0)
-    gap, first, last = enough, robot.first_hull[body], robot.first_hull[body + 1]
-    for other in others:
-        still = robot.first_vertex[other], robot.first_vertex[other + 1]
-        # The hull around all the parts of a body often clears them in one go.
-        for hull in range(first - (last - first > 1), last):
-            parts = (first, last) if hull < first else (hull, hull + 1)
-            vertices = robot.first_vertex[parts[0]], robot.first_vertex[parts[1]]
-            found = distance(
-                world, Pair(vertices, begin, end, contact.other, still), guess, gap if hull < first else too_close, gap
-            )
-            if hull >= first:
-                gap = gap if found >= gap else found
-                if not gap >= too_close:
-                    return gap
-            elif found >= gap:
-                break
-    return gap
-
-
-@routine
-def halves_clear(world: World, spans: Record, contact: Record, lane: int, need: float) -> bool:
-    """Whether the contact's pair keeps `need` apart over one span, taken in halves, quarters... down to sixteenths."""
-    robot, span, pieces = world.robot, local(CUBICS), local(SWEEP)
+def split(robot: Record, spans: Record, lane: int, pieces: Record) -> None:
+    """Set the frames and the sag of `pieces` to the sixteenths of one span."""
+    span = local(CUBICS)
     for joint in range(robot.joints):
         for power in range(4):
             store(span.cubic, (joint, power), spans.cubic[joint, power, lane])
     sweep_spans(robot, span, ramp() * (1 / WIDTH), 1 / WIDTH, pieces)
     forward(robot, pieces.begin)
     forward(robot, pieces.end)
+
+
+@routine
+def halves_clear(world: World, spans: Record, contact: Record, lane: int, need: float) -> bool:
+    """Whether the contact's pair keeps `need` apart over one span, taken in halves, quarters... down to sixteenths."""
+    robot, pieces = world.robot, local(SWEEP)
+    split(robot, spans, lane, pieces)
     sags, first, count = load(pieces.sag, robot.frame[contact.body]), 0, WIDTH // 2
     while first < WIDTH:
         enough = need + highest(where((ramp() > first - 1) & (ramp() < first + count), sags, 0)) * count * count
@@ -109,22 +81,46 @@ def halves_clear(world: World, spans: Record, contact: Record, lane: int, need: 
 
 
 @inline
-def relaxed(robot: Record, sweep: Record, end: Record, clearance: float) -> Lanes:
-    """The gap that the contact's body must keep: less than `clearance` only near an end where it is closer."""
-    away = load_vec(sweep.centre, sweep.body) - read_vec(end.centre, sweep.body)
+def required(robot: Record, sweep: Record, tight: Record, clearance: float) -> Lanes:
+    """The gap that the contact's pair must keep: less than `clearance` only near an end where it is closer."""
+    at = find_pair(tight, sweep)
+    if at < 0:
+        return spread(clearance)
+    away = load_vec(sweep.centre, sweep.body) - read_vec(tight.centre, sweep.body)
     farthest = math.sqrt(away @ away) + load(sweep.radius, sweep.body) - robot.bound[sweep.body, 3]
-    return where(farthest < NEAR + NEAR_GROWTH * clearance, end.need[sweep.body], clearance)
+    zone = NEAR + NEAR_GROWTH * (clearance if sweep.body < robot.first_shell else SHELL_DEPTH)
+    return where(farthest < zone, tight.gap[at], clearance)
+
+
+@routine
+def tilted(robot: Record, task: Record, sweep: Record) -> int:
+    """A bit for each lane where the tool may tilt too far. Its axis's distance from upright is convex, like a gap."""
+    upright = read_vec(task.upright, 0)
+    a, b = tool_frame(robot, sweep.begin).z - upright, tool_frame(robot, sweep.end).z - upright
+    return bits(math.sqrt(max(a @ a, b @ b)) + load(sweep.sag, TURN) > task.tilt - 1e-5)
+
+
+@inline
+def upright_spans(robot: Record, task: Record, spans: Record, sweep: Record) -> int:
+    pieces, doubts = local(SWEEP), tilted(robot, task, sweep)
+    while doubts:
+        split(robot, spans, first_bit(doubts), pieces)
+        if tilted(robot, task, pieces):
+            return first_bit(doubts)
+        doubts &= doubts - 1
+    return WIDTH
 
 
 @routine
 def free_spans(world: World, task: Record, goal: Record, spans: Record, least: int) -> int:
-    """How many spans, from the first lane on, are proved to keep the clearance; or 0 if that is under `least`."""
-    robot, sweep, free = world.robot, local(SWEEP), WIDTH
+    """How many spans, from the first lane on, are proved free and upright; or 0 if that is under `least`."""
+    robot, sweep = world.robot, local(SWEEP)
     sweep_spans(robot, spans, spread(0), 1.0, sweep)
     begin_scan(robot, sweep, task.clearance)
+    free = upright_spans(robot, task, spans, sweep) if task.tilt < math.inf else WIDTH
     while free >= least and next_contact(world, sweep):
-        free = first_bit(sweep.sunk | 1 << free)
-        needs = min(relaxed(robot, sweep, task.start, task.clearance), relaxed(robot, sweep, goal, task.clearance))
+        free, clearance = first_bit(sweep.sunk | 1 << free), clearance_of(robot, task, sweep.body)
+        needs = min(required(robot, sweep, task.start.tight, clearance), required(robot, sweep, goal.tight, clearance))
         doubts = bits(load(sweep.gap, 0) < needs) & ((1 << free) - 1)
         while doubts and free >= least:
             lane = first_bit(doubts)
@@ -134,19 +130,44 @@ def free_spans(world: World, task: Record, goal: Record, spans: Record, least: i
             whole = exact_gap(world, sweep, sweep, (lane, lane), lane, enough, enough) >= enough
             if not (whole or halves_clear(world, spans, sweep, lane, need)):
                 free, doubts = lane, 0
+        task.fault_body, task.fault_other = sweep.body, sweep.owner
     return free if free >= least else 0
 
 
 @routine
-def prove(world: World, task: Record, goal: Record) -> bool:
-    """Whether the task's timed curve, whose control points must be finite, keeps the clearance throughout."""
-    spans, curve, count = local(CUBICS), task.curve, task.points - 3
-    for last in range(count, 0, -WIDTH):  # From the goal back, since most curves fail near it.
-        for joint in range(world.robot.joints):
-            for lane in range(WIDTH):
-                cubic = span_cubic(curve[joint], max(last - WIDTH + lane, 0))
-                for power in range(4):
-                    spans.cubic[joint, power, lane] = cubic[power]
-        if free_spans(world, task, goal, spans, np.int64(WIDTH)) < WIDTH:
+def set_cubics(robot: Record, curve: Array, first: int, spans: Record) -> None:
+    """Sixteen spans of a curve from `first` on. Those before its beginning repeat its first."""
+    for joint in range(robot.joints):
+        for lane in range(WIDTH):
+            cubic = span_cubic(curve[joint], max(first + lane, 0))
+            for power in range(4):
+                spans.cubic[joint, power, lane] = cubic[power]
+
+
+@routine
+def prove(world: World, task: Record, goal: Record, curve: Array, points: int) -> bool:
+    """Whether the B-spline of a curve's first control points, which must be finite, is free and upright throughout."""
+    spans = local(CUBICS)
+    for last in range(points - 3, 0, -WIDTH):  # From the goal back, since most curves fail near it.
+        set_cubics(world.robot, curve, last - WIDTH, spans)
+        if free_spans(world, task, goal, spans, WIDTH) < WIDTH:
             return False
     return True
+
+
+@routine
+def free_sixteenths(world: World, task: Record, goal: Record, a: Array, b: Array, least: int) -> int:
+    """How many sixteenths of the straight move from `a` to `b` are proved free; or 0 if that is under `least`."""
+    spans = local(CUBICS)
+    for joint in range(world.robot.joints):
+        step = (b[joint] - a[joint]) / WIDTH
+        store(spans.cubic, (joint, 0), a[joint] + ramp() * step)
+        store(spans.cubic, (joint, 1), step)
+        store(spans.cubic, (joint, 2), 0)
+        store(spans.cubic, (joint, 3), 0)
+    return free_spans(world, task, goal, spans, least)
+
+
+@inline
+def is_free(world: World, task: Record, goal: Record, a: Array, b: Array) -> bool:
+    return free_sixteenths(world, task, goal, a[:], b[:], WIDTH) == WIDTH

@@ -6,7 +6,7 @@ from cnp_planner.kernels.memory import load, local, store
 from cnp_planner.kernels.records import JOINTS, POINTS, Record, record
 from cnp_planner.kernels.vectors import Array
 
-ROWS, PIVOTS = 192, 16  # The most constraints, and the most that one solution takes up.
+ROWS, PIVOTS = 320, 32  # The most constraints, and the most that one solution takes up.
 SLACK = 5e-4  # A constraint that lacks less is met.
 GIVE = 1e-4  # How far a constraint yields per unit of force, so that those which contradict share the miss.
 
@@ -102,13 +102,13 @@ def release(joints: int, program: Record, active: Record, gone: int) -> None:
 
 
 @routine
-def project(joints: int, program: Record) -> None:
+def project(joints: int, program: Record, pivots: int) -> None:
     """Change `move` as little as the Hessians allow until it meets the constraints."""
     active = local(_ACTIVE_SET)
     active.size = 0
     for row in range(program.rows):
         active.taken[row] = 0
-    for _ in range(PIVOTS):
+    for _ in range(pivots):
         worst, most = -1, SLACK
         for row in range(program.rows):
             lack = program.lack[row] - effect(joints, program, row, program.move)

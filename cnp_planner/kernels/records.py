@@ -8,11 +8,12 @@ from cnp_planner.kernels.lanes import WIDTH
 
 Record: TypeAlias = Any
 
-JOINTS, BODIES, PAIRS, HULLS, SPHERES, VERTICES = 10, 32, 496, 256, 512, 16384
+JOINTS, BODIES, PAIRS, HULLS, SPHERES, VERTICES = 10, 48, 1128, 256, 512, 16384
 GOALS = 8  # Goal configurations kept for one plan.
 POINTS = WIDTH  # Control points of a path, so that one joint's fill the lanes.
 CURVE_POINTS = 512  # The most control points of a timed curve.
-NEIGHBOURS = 24
+NEIGHBOURS = 32
+TURN = JOINTS + 1  # The row of `reach`, and of a sweep's sag, for a unit vector fixed to the tool.
 NODES, CORNERS = 8192, 128  # Of a search tree, and of the route that it finds.
 
 
@@ -24,20 +25,28 @@ def record(**fields: Any) -> np.dtype:
 # Frame 0 is the base. Frame j + 1 turns about, or slides along, its z axis with joint j.
 ROBOT = record(
     joints="i8",
-    bodies="i8",
+    bodies="i8",  # The links, then what the hand holds, then the shells, which only other shells can touch.
+    first_shell="i8",
+    held="i8",  # Or -1.
     pairs="i8",
     origin=("f4", JOINTS, 12),  # Frame j + 1 in frame j, with the joint at zero.
     slides=("u1", JOINTS),
     tool=("f4", 12),  # In the last frame.
+    tip=("f4", 3),  # Where the robot's own tool is, whichever one is in use.
     lower=("f8", JOINTS),
     upper=("f8", JOINTS),
-    velocity=("f8", JOINTS),  # These three limits have the safety margins taken off.
+    velocity=("f8", JOINTS),  # These four limits have the safety margins taken off.
     acceleration=("f8", JOINTS),
     jerk=("f8", JOINTS),
+    effort=("f8", JOINTS),
+    mass=("f4", JOINTS),  # Of all that frame j + 1 carries, with its centre and its inertia about that.
+    mass_centre=("f4", JOINTS, 3),
+    inertia=("f4", JOINTS, 12),  # As the axes of a frame.
     step="f8",  # Seconds between the control points of a timed curve.
-    reach=("f4", JOINTS + 1, JOINTS),  # The most that a point of a frame's bodies moves per unit of a joint.
+    reach=("f4", TURN + 1, JOINTS),  # The most that a point of a frame's bodies moves per unit of a joint.
     frame=("i8", BODIES),  # The frame that carries a body. Its geometry below is in that frame.
     bound=("f4", BODIES, 4),  # Centre and radius of one sphere around the body.
+    pad=("f4", BODIES),  # The radius of a ball that is swept over its hulls.
     overshoot=("f4", BODIES),  # How far its spheres stick out.
     first_sphere=("i8", BODIES + 1),
     first_hull=("i8", BODIES + 1),
@@ -48,23 +57,52 @@ ROBOT = record(
 )
 
 # Columns of a solid: a frame, then the half extents of a box, and the radii of a disc and a ball swept over it.
-HALF, DISC, BALL = 12, 15, 16
+# A negative disc marks a triangle, whose corners in the frame's xy plane are (0, 0), (half.x, 0) and (half.y, half.z).
+HALF, DISC, BALL, SOLID_COLUMNS = 12, 15, 16, 17
+OPEN_TRIANGLE, CLOSED_TRIANGLE = -1.0, -2.0  # A closed one is part of the surface of a solid mesh.
 
-# A start or goal configuration, and how close it is to things. `other` is an obstacle, or -1 - body.
-END = record(
-    q=("f8", JOINTS),
+# A mesh or a cloud is a tree of boxes. `links` has these columns for each solid, or no rows if there is no tree.
+OWNER, KIND, FIRST, COUNT = 0, 1, 2, 3
+# The kinds. A patch is a box that its contents nearly fill, so that it can stand for them in guiding a path.
+EXACT, GROUP, PATCH, POINT_PATCH = 0, 1, 2, 3  # A point patch's children are rows of `points`, and not solids.
+
+# A goal is a row: a frame or joint positions, and then which of these it is.
+GOAL_KIND, GOAL_COLUMNS = 12, 13
+POSE_GOAL, POSITION_GOAL, JOINT_GOAL = 0, 1, 2
+
+# The pairs that are close at one configuration. `other` is an obstacle, or -1 - body.
+NEAR = record(
     centre=("f4", BODIES, 3),
-    need=("f4", BODIES),  # The gap that a body must keep while it is near this end.
-    shortfall="f8",  # How much clearance its bodies lack, summed.
-    neighbours="i8",
+    count="i8",
     body=("i4", NEIGHBOURS),
     other=("i4", NEIGHBOURS),
-    gap=("f4", NEIGHBOURS),  # Between the body's spheres and the other.
+    gap=("f4", NEIGHBOURS),
+)
+
+# An end of a motion is at `outer`. Its path ends at `q`, which differs if a straight line, or braking, lies between.
+END = record(
+    outer=("f8", JOINTS),
+    q=("f8", JOINTS),
+    tight=NEAR,  # At `outer`: the gaps that pairs which lack the clearance must keep near there.
+    guide=NEAR,  # At `q`: the gaps of the spheres.
+    shortfall="f8",  # How much clearance is lacking that another configuration might have.
+    which="i8",  # Its row among the goals.
+    line=("f4", JOINTS, WIDTH),  # Control points of the straight line, from `outer` up to but not including `q`.
+    line_points="i8",
+    lead=("f4", JOINTS),  # A step from `q` along that line.
 )
 
 # The state of one plan.
 TASK = record(
     clearance="f8",
+    retreat="f8",
+    approach="f8",
+    tilt="f8",  # How far the tool's unit z axis may get from `upright`, in a straight line.
+    upright=("f4", 3),
+    velocity=("f8", JOINTS),  # At the start.
+    moving="i8",
+    braking="f8",  # The seconds in which the arm can stop from that, and how far it bends aside meanwhile.
+    swerve=("f8", JOINTS),
     random="u8",
     start=END,
     goals="i8",
@@ -73,6 +111,7 @@ TASK = record(
     fault_other="i8",
     fault_q=("f8", JOINTS),
     path=("f4", JOINTS, POINTS),  # The result: its path, and that path timed as a uniform cubic B-spline.
+    reached="i8",  # The row of the goal that it ends at.
     points="i8",
     step="f8",
     curve=("f8", JOINTS, CURVE_POINTS),
@@ -95,8 +134,11 @@ PROBES = record(point=("f4", 3, WIDTH), frame="i8", moment="i8")
 
 
 class World(NamedTuple):
-    """What every collision query reads. `solids` and `bounds` are those of `Scene`."""
+    """What every collision query reads. The first solids are the obstacles, and the rest are their trees."""
 
     robot: Record
     solids: Any
     bounds: Any
+    links: Any
+    points: Any
+    ignored: Any  # For each obstacle, a bit for each body that may touch it.

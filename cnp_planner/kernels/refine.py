@@ -3,16 +3,17 @@
 Each step is one of sequential quadratic programming: Newton's step on the cost, projected onto the constraints.
 """
 
-from cnp_planner.kernels.compile import inline, routine
+import math
+
+from cnp_planner.kernels.compile import inline
 from cnp_planner.kernels.constraints import add_limits, linearise
 from cnp_planner.kernels.cost import newton
 from cnp_planner.kernels.lanes import highest, ramp, spread, where
 from cnp_planner.kernels.memory import load, local, store
 from cnp_planner.kernels.paths import LENGTH_COST, SPANS, set_path, time_and_length
-from cnp_planner.kernels.proof import prove
-from cnp_planner.kernels.quadratic import PROGRAM, project
+from cnp_planner.kernels.quadratic import PIVOTS, PROGRAM, project
 from cnp_planner.kernels.records import JOINTS, POINTS, Record, World, record
-from cnp_planner.kernels.timing import time_path
+from cnp_planner.kernels.settle import settle
 from cnp_planner.kernels.vectors import Array
 
 CANDIDATES = 64
@@ -30,11 +31,11 @@ _FIELD = record(
 
 
 @inline
-def improve(robot: Record, path: Array, stride: float, program: Record) -> None:
+def improve(robot: Record, task: Record, goal: Record, path: Array, stride: float, program: Record) -> None:
     """Take one step from a path that `linearise` has just seen."""
-    newton(robot, path, stride, program)
+    newton(robot, task.start, goal, path, stride, program)
     add_limits(robot, path, program)
-    project(robot.joints, program)
+    project(robot.joints, program, PIVOTS if task.tilt < math.inf else PIVOTS // 2)
     largest = spread(1e-9)
     for joint in range(robot.joints):
         largest = max(largest, abs(load(program.move, joint)))
@@ -49,12 +50,6 @@ def improve(robot: Record, path: Array, stride: float, program: Record) -> None:
 def worth(robot: Record, path: Array) -> float:
     time, length = time_and_length(robot, path)
     return time + LENGTH_COST * length
-
-
-@routine
-def settle(world: World, task: Record, goal: Record, start: Array, end: Array) -> bool:
-    """Time the task's path, which runs from `start` to `end` on the way to a goal, and prove it."""
-    return time_path(world.robot, task, start, end) and prove(world, task, goal)
 
 
 @inline
@@ -77,10 +72,10 @@ def refine_best(world: World, task: Record, detours: Array, goals: Array, least:
         if promising and extra >= 0:
             for joint in range(robot.joints):
                 store(task.path, joint, load(path, joint))
-            if settle(world, task, goal, task.start.q[:], goal.q[:]):
+            if settle(world, task, goal, task.start.q[:], goal.q[:], True, True, 0.0):
                 return True
             field.margin[best] += WIDENING
-        improve(robot, path, STRIDE * COOLING ** max(extra, 0), program)
+        improve(robot, task, goal, path, STRIDE * COOLING ** max(extra, 0), program)
         field.score[best] = worth(robot, path) + OVERLAP_COST * overlap + STEP_COST * max(extra + 1, 0)
         field.steps[best] += 1
     return False

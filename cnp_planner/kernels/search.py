@@ -2,42 +2,23 @@
 
 import math
 
-import numpy as np
-
 from cnp_planner.kernels.chance import any_position, uniform
 from cnp_planner.kernels.compile import inline, routine
-from cnp_planner.kernels.ik import SOLVER, ik_step
-from cnp_planner.kernels.kinematics import forward
+from cnp_planner.kernels.ik import SHIFT, SOLVER, SPIN, aim_from, draw_back, ik_step
+from cnp_planner.kernels.kinematics import forward, tool_frame
 from cnp_planner.kernels.lanes import WIDTH, bits, first_bit, lowest, pick, ramp, spread, where
 from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.proof import CUBICS, free_spans
+from cnp_planner.kernels.proof import free_sixteenths, is_free
 from cnp_planner.kernels.records import CORNERS, GOALS, JOINTS, NODES, Record, World, record
-from cnp_planner.kernels.vectors import Array, Frame, compose, lane_frame, read_frame
+from cnp_planner.kernels.vectors import Array, read_vec, store_frame, store_vec
 
-RETREATS = 0.05, 0.13, 0.23, 0.35  # Metres.
+RETREATS = 0.05, 0.08, 0.1, 0.12  # Metres, one after another.
 STRIDE = 1.2  # Radians that a tree grows at a time.
 SHRINK, LEAST_RANGE = 0.8, 0.15  # Of the stride from a node, each time that it fails to grow.
+UPRIGHT_STRIDE, UPRIGHT_LEGS = 3.0, 8  # Radians per square root of the tilt allowed, and the most at a time.
 SMALLER_TREE_SHARE, NEARBY_SHARE = 0.9, 0.75  # Of the tries.
 
-_EDGE = record(a=("f8", JOINTS), b=("f8", JOINTS), tip=("i8", GOALS))
-
-
-@routine
-def free_sixteenths(world: World, task: Record, goal: Record, a: Array, b: Array, least: int) -> int:
-    """How many sixteenths of the straight move from `a` to `b` are proved free; or 0 if that is under `least`."""
-    spans = local(CUBICS)
-    for joint in range(world.robot.joints):
-        step = (b[joint] - a[joint]) / WIDTH
-        store(spans.cubic, (joint, 0), a[joint] + ramp() * step)
-        store(spans.cubic, (joint, 1), step)
-        store(spans.cubic, (joint, 2), 0)
-        store(spans.cubic, (joint, 3), 0)
-    return free_spans(world, task, goal, spans, least)
-
-
-@inline
-def is_free(world: World, task: Record, goal: Record, a: Array, b: Array) -> bool:
-    return free_sixteenths(world, task, goal, a, b, np.int64(WIDTH)) == WIDTH
+_EDGE = record(a=("f8", JOINTS), b=("f8", JOINTS), aim=("f8", JOINTS), tip=("i8", GOALS))
 
 
 @routine
@@ -54,17 +35,17 @@ def add_node(robot: Record, search: Record, tree: int, q: Array, parent: int) ->
 def back_out(world: World, task: Record, search: Record, tree: int) -> None:
     """Grow each root by drawing the tool straight back, which is how most grasps are left."""
     robot, solver, edge, roots = world.robot, local(SOLVER), local(_EDGE), search.nodes[tree]
+    aim_from(robot, solver, task.start.q[:])
     for joint in range(robot.joints):
         store(solver.chain.q, joint, where(ramp() < roots, load(search.q, (tree, joint)), search.q[tree, joint, 0]))
-        store(solver.blocked, joint, 0)
     forward(robot, solver.chain)
-    tool = compose(lane_frame(solver.chain.frame, (robot.joints, 0, 0)), read_frame(robot.tool, 0))
+    store_frame(solver.target[:], tool_frame(robot, solver.chain))
     for root in range(roots):
         edge.tip[root] = root
     for back in RETREATS:
-        target = Frame(tool.x, tool.y, tool.z, tool.origin - tool.z * back)
+        draw_back(solver, back)
         for _ in range(3):
-            ik_step(robot, solver, target, task.start.q, False)
+            ik_step(robot, solver, task.start.q, False)
         for root in range(roots):
             tip = edge.tip[root]
             if tip >= 0:
@@ -98,26 +79,50 @@ def nearest(robot: Record, search: Record, tree: int, q: Array) -> tuple[int, fl
 
 
 @routine
-def grow(world: World, task: Record, search: Record, tree: int, edge: Record, goal: int) -> tuple[int, bool]:
-    """Grow a tree towards `edge.b`: by one stride or, given the `goal` that the point leads to, all the way.
-
-    Leaves the new node in `edge.b`. Returns it, or -1, and whether nothing was in the way.
-    """
-    robot = world.robot
-    node, apart = nearest(robot, search, tree, edge.b)
-    share = 1.0 if goal >= 0 else min(search.range[tree, node] / (apart + 1e-9), 1.0)
+def set_upright(robot: Record, task: Record, q: Array) -> None:
+    """Turn the tool's axis upright with as little motion as will do."""
+    solver = local(SOLVER)
+    aim_from(robot, solver, q)
+    store_vec(solver.target, 6, read_vec(task.upright, 0))
+    store(solver.cares, SHIFT, 0)
+    store(solver.cares, SPIN, 0)
+    for _ in range(2):
+        ik_step(robot, solver, task.start.q, False)
     for joint in range(robot.joints):
-        edge.a[joint] = search.q[tree, joint, node]
-        edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * share
+        q[joint] = solver.chain.q[joint, 0]
+
+
+@routine
+def grow(world: World, task: Record, search: Record, tree: int, edge: Record, goal: int) -> tuple[int, bool]:
+    """Grow a tree towards `edge.aim`: by one stride or, given the `goal` that the point leads to, all the way.
+
+    Leaves the new node in `edge.b`. Returns it, or -1, and whether that is at the aim.
+    """
+    robot, limited, added = world.robot, task.tilt < math.inf, -1
+    node, apart = nearest(robot, search, tree, edge.aim)
     end = task.goal[search.goal[1, node] if tree else max(goal, 0)]
-    free = free_sixteenths(world, task, end, edge.a, edge.b, np.int64(2)) / WIDTH
-    if free < 1:
+    # The tilt along a straight joint move grows with the square of its length, so upright trees grow in short legs.
+    leg = UPRIGHT_STRIDE * math.sqrt(task.tilt)
+    for _ in range(UPRIGHT_LEGS if limited and goal >= 0 else 1):
+        share = min(min(math.inf if goal >= 0 else search.range[tree, node], leg) / (apart + 1e-9), 1.0)
+        for joint in range(robot.joints):
+            edge.a[joint] = search.q[tree, joint, node]
+            edge.b[joint] = edge.a[joint] + (edge.aim[joint] - edge.a[joint]) * share
+        if limited and (goal < 0 or share < 1):
+            set_upright(robot, task, edge.b[:])
+        free = free_sixteenths(world, task, end, edge.a[:], edge.b[:], 2) / WIDTH
         if free == 0:
             search.range[tree, node] = max(search.range[tree, node] * (SHRINK if goal < 0 else 1), LEAST_RANGE)
-            return -1, False
-        for joint in range(robot.joints):  # Stop short of the obstacle, to leave the new node room to grow.
-            edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * free * 0.6
-    return add_node(robot, search, tree, edge.b, node), free == 1
+            break
+        left = 0.0
+        for joint in range(robot.joints):  # Stop short of an obstacle, to leave the new node room to grow.
+            edge.b[joint] = edge.a[joint] + (edge.b[joint] - edge.a[joint]) * (1 if free == 1 else 0.6 * free)
+            left += (edge.aim[joint] - edge.b[joint]) ** 2
+        added = node = add_node(robot, search, tree, edge.b, node)
+        if free < 1 or share == 1 or math.sqrt(left) > apart - 0.2 * leg or search.nodes[tree] == NODES:
+            return added, free == 1 and share == 1
+        apart = math.sqrt(left)
+    return added, False
 
 
 @inline
@@ -169,9 +174,11 @@ def connect(world: World, task: Record, search: Record, tries: int) -> bool:
             q = any_position(robot, task, joint)
             if around >= 0:
                 q = search.q[tree, joint, around] + (uniform(task) - 0.5) * search.range[tree, around] * 4
-            edge.b[joint] = min(max(q, robot.lower[joint]), robot.upper[joint])
+            edge.aim[joint] = min(max(q, robot.lower[joint]), robot.upper[joint])
         node, _ = grow(world, task, search, tree, edge, -1)
         if node >= 0:
+            for joint in range(robot.joints):
+                edge.aim[joint] = edge.b[joint]
             other, met = grow(world, task, search, 1 - tree, edge, search.goal[tree, node])
             if met and trace(robot, task, search, (other, node) if tree else (node, other)):
                 drop_corners(world, task, search)

@@ -1,12 +1,32 @@
-"""The geometry of an obstacle: a box, swept by a disc in its xy plane and then by a ball."""
+"""The geometry of one solid: a triangle, or a box swept by a disc in its xy plane and then by a ball."""
 
 import math
 
 from cnp_planner.kernels.compile import inline
-from cnp_planner.kernels.lanes import Lanes, bits, where
+from cnp_planner.kernels.lanes import Lanes, Mask, bits, where
 from cnp_planner.kernels.memory import load
 from cnp_planner.kernels.records import BALL, DISC, HALF
 from cnp_planner.kernels.vectors import Array, Vec, choose, place, read_frame, read_vec, rotate, unrotate, vec
+
+
+@inline
+def beyond_edge(point: Vec, a: Vec, b: Vec) -> tuple[Vec, Mask]:
+    """From the nearest place on an edge in the xy plane to points, and whether they lie to the edge's right."""
+    edge, offset = b - a, point - a
+    along = min(max((offset @ edge) * (1 / (edge @ edge + 1e-24)), 0), 1)
+    return offset - edge * along, offset.y * edge.x - offset.x * edge.y < 1e-12
+
+
+@inline
+def triangle_distance(point: Vec, corners: Vec) -> tuple[Lanes, Vec]:
+    a, b, c = vec(0.0, 0.0, 0.0), vec(corners.x, 0.0, 0.0), vec(corners.y, corners.z, 0.0)
+    away, outside = beyond_edge(point, a, b)
+    for first, second in ((b, c), (c, a)):
+        other, beyond = beyond_edge(point, first, second)
+        away, outside = choose(other @ other < away @ away, other, away), outside | beyond
+    away = vec(where(outside, away.x, 0), where(outside, away.y, 0), away.z)
+    length = math.sqrt(away @ away + 1e-30)
+    return length, away * (1 / length)
 
 
 @inline
@@ -15,6 +35,8 @@ def signed_distance(point: Vec, half: Vec, disc: float, ball: float) -> tuple[La
 
     A solid with a disc has no width of its own: it is a cylinder.
     """
+    if disc < 0:
+        return triangle_distance(point, half)
     if disc > 0:
         radial = math.sqrt(point.x * point.x + point.y * point.y + 1e-20)
         side, top = radial - disc, abs(point.z) - half.z
@@ -49,6 +71,10 @@ def core_support(solids: Array, solid: int, direction: Vec) -> Vec:
     """The point of a solid, without its ball, that lies farthest along a direction. Both are in the base frame."""
     frame, half = read_frame(solids, solid), read_vec(solids, (solid, HALF))
     d = unrotate(frame, direction)
+    if solids[solid, DISC] < 0:
+        b, c = vec(half.x, 0.0, 0.0), vec(half.y, half.z, 0.0)
+        corner = b if b @ d > c @ d else c
+        return place(frame, corner * (1.0 if corner @ d > 0 else 0.0))
     rim = solids[solid, DISC] / math.sqrt(d.x * d.x + d.y * d.y + 1e-300)
     corner = vec(math.copysign(half.x, d.x), math.copysign(half.y, d.y), math.copysign(half.z, d.z))
     return place(frame, corner + vec(d.x * rim, d.y * rim, 0.0))

@@ -5,9 +5,10 @@ from math import atan2, pi
 
 import numpy as np
 
-from cnp_planner.kernels.goals import FOUND
+from cnp_planner.kernels.outcomes import FOUND
 from cnp_planner.learning.expert import polished
 from cnp_planner.learning.scenes import Layout, generate
+from cnp_planner.planning.goals import joint_row
 from cnp_planner.planning.planner import CLEARANCE
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.request import Request
@@ -47,7 +48,9 @@ class Cell:
         ends, detour = self._jittered(recording[[0, -1]], rng), as_detour(recording)
         if not self.scenes:
             return ends, detour[0]
-        problem = Problem(Request(ends[0], self.robot.fingers, ends[1], scene), self.robot, CLEARANCE, 0)
+        problem = Problem(
+            Request(ends[0], self.robot.fingers, np.array([joint_row(ends[1])]), scene), self.robot, CLEARANCE, 0
+        )
         solution = polished(problem, detour) if problem.outcome == FOUND else None
         return (ends, solution.detour) if solution else None
 
@@ -63,7 +66,8 @@ def _beside(scene: Scene, count: int, rng: np.random.Generator) -> list[Pose]:
     """Poses around the obstacles, with the tool pointing down, or level and away from the base, or in between."""
     low, high = np.full((count, 3), -REACH), np.full((count, 3), REACH)
     if len(scene):
-        boxes = scene.bounds[:, rng.integers(len(scene), size=count)].T
+        boxes = scene._layout.outline()[1]
+        boxes = boxes[rng.integers(len(boxes), size=count)]
         low, high = np.clip(boxes[:, :3] - AROUND, low, high), np.clip(boxes[:, 3:] + AROUND, low, high)
     poses = []
     for x, y, z in rng.uniform(low, high).tolist():

@@ -24,9 +24,7 @@ def fit_coding(robot: Robot, detours: np.ndarray, size: int) -> Coding:
     rows = detours.reshape(len(detours), -1) * weights.astype(float)
     variances, directions = np.linalg.eigh(rows.T @ rows / len(rows))
     variances, directions = variances[::-1][:size].clip(1e-8), directions[:, ::-1][:, :size]
-    directions = directions * np.sign(
-        directions[abs(directions).argmax(axis=0), range(len(variances))]
-    )  # As on any BLAS.
+    directions = directions * np.sign(directions.T @ np.arange(len(directions)))  # The same signs with any BLAS.
     # Half way to white: the fine detail near the goal counts for something, and the large swings still for more.
     scales = variances**-0.25
     scales *= SPREAD / np.sqrt(np.mean(variances * scales**2))

@@ -8,7 +8,6 @@ import numpy as np
 
 from cnp_planner.kernels.paths import LENGTH_COST, PROGRESS
 from cnp_planner.kernels.records import POINTS
-from cnp_planner.planning.planner import CLEARANCE
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.routes import as_detour, find_routes
 from cnp_planner.world.robot import Robot
@@ -30,7 +29,7 @@ def solve(problem: Problem, goal: int, robot: Robot, seed: int) -> Solution | No
     Bending the straight move comes first, and a route must clearly beat it, so that like problems get like answers.
     """
     start, end = problem.request.start, problem.goals[goal].copy()
-    single = Problem(problem.request._replace(goal=end), robot, CLEARANCE, seed)
+    single = problem.towards(end, robot, seed)
     best = polished(single, np.zeros((1, len(start), POINTS), np.float32))
     if best is None or best.cost > _least_cost(robot, end - start) + GOOD_ENOUGH:
         for route in islice(find_routes(single, SEARCH_SLICES, math.inf), ROUTES):

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnp_planner.kernels.goals import FOUND
+from cnp_planner.kernels.outcomes import FOUND
 from cnp_planner.learning.scenes import Layout, generate
+from cnp_planner.planning.goals import pose_row
 from cnp_planner.planning.planner import CLEARANCE
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.request import Request
@@ -59,7 +60,7 @@ def problems(
 
 
 def _posed(robot: Robot, rng: np.random.Generator, scene: Scene, start: np.ndarray, goal: Pose) -> Problem:
-    request = Request(start, robot.fingers, np.array(goal.flat), scene)
+    request = Request(start, robot.fingers, np.array([pose_row(goal)]), scene)
     return Problem(request, robot, CLEARANCE, int(rng.integers(2**62)))
 
 

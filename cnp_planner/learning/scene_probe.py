@@ -52,7 +52,7 @@ def with_room(scene: Scene, targets: list[Pose]) -> list[Pose]:
 
 def distances(scene: Scene, points: np.ndarray) -> np.ndarray:
     """(obstacles, points): the distance between them, which is zero or less for a point inside."""
-    solids = scene.solids
+    solids = scene._layout.solids
     axes = solids[:, :9].reshape(-1, 3, 3).transpose(1, 0, 2)
     local = (axes.reshape(-1, 3) @ points.T).reshape(3, len(solids), len(points))
     local -= np.einsum("anc,nc->an", axes, solids[:, 9:12])[:, :, None]

@@ -16,7 +16,9 @@ from cnp_planner.learning.problems import problems
 from cnp_planner.planning.model import describe
 from cnp_planner.planning.packing import packed
 from cnp_planner.planning.problem import Problem
+from cnp_planner.world.layout import flat_layout
 from cnp_planner.world.robot import Robot
+from cnp_planner.world.scene import Scene
 
 LAYOUTS = 250  # In a shard.
 PROBLEMS = 3  # In a layout, at most.
@@ -25,11 +27,11 @@ DIRECT_SHARE = 0.1  # Of the problems that a straight move solves. The planner d
 
 @dataclass(frozen=True)
 class Shard:
-    """Layout i has the solids, the columns of bounds and the paths from `first[i]` up to `first[i + 1]`."""
+    """Layout i has the rows `ranges[i, 0]` of `solids` and `bounds`, and the rows `ranges[i, 1]` of the others."""
 
-    first: np.ndarray  # (layouts + 1, 3)
-    solids: np.ndarray
-    bounds: np.ndarray  # Transposed.
+    ranges: np.ndarray  # (layouts, 2, 2)
+    solids: np.ndarray  # The outline of each scene.
+    bounds: np.ndarray
     ends: np.ndarray  # (paths, 2, joints)
     detours: np.ndarray  # (paths, joints, POINTS)
 
@@ -45,8 +47,8 @@ class Shard:
         features, record = [], packed(robot, robot.fingers)
         for ends in (self.ends, self.ends[:, ::-1]):
             starts, goals = (np.array(ends[:, end], float) for end in range(2))
-            for solids, bounds, paths in (map(slice, *pair) for pair in zip(self.first, self.first[1:], strict=False)):
-                world = record, self.solids[solids].astype(float), self.bounds[bounds].T.copy()
+            for solids, paths in ((slice(*solids), slice(*paths)) for solids, paths in self.ranges):
+                world = record, *flat_layout(self.solids[solids].astype(float), self.bounds[solids].tobytes())
                 features.append(describe(world, starts[paths], goals[paths], probes))
         return np.concatenate(features, dtype=np.float16), np.concatenate([self.detours, self.detours[..., ::-1]])
 
@@ -58,9 +60,11 @@ def make_shard(
     solve: Callable[[Problem, int, Robot, int], expert.Solution | None] = expert.solve,
 ) -> Shard:
     """Expert paths for the problems that are `wanted`: by default, mostly those that no straight move solves."""
-    robot, rng, first = cell.robot, np.random.default_rng(seed), [(0, 0, 0)]
-    solids, bounds, ends, detours = [], [], [], []
+    robot, rng, stored = cell.robot, np.random.default_rng(seed), 0
+    rows_of: dict[Scene, tuple[int, int]] = {}
+    ranges, outlines, ends, detours = [], [], [], []
     for layout, found in islice(problems(robot, rng, cell.layout, PROBLEMS), LAYOUTS):
+        first = len(ends)
         for _, problem in found:
             if not (wanted(problem) if wanted else not problem.straight(0) or rng.random() < DIRECT_SHARE):
                 continue
@@ -71,13 +75,15 @@ def make_shard(
         if shown := cell.demonstration(layout.scene, rng):
             ends.append(shown[0])
             detours.append(shown[1])
-        solids.append(layout.scene.solids)
-        bounds.append(layout.scene.bounds.T)
-        first.append((first[-1][0] + len(solids[-1]), first[-1][1] + len(bounds[-1]), len(ends)))
+        if layout.scene not in rows_of:
+            outlines.append(layout.scene._layout.outline())
+            rows_of[layout.scene] = stored, stored + len(outlines[-1][0])
+            stored = rows_of[layout.scene][1]
+        ranges.append((rows_of[layout.scene], (first, len(ends))))
     return Shard(
-        np.array(first),
-        np.concatenate(solids, dtype=np.float32),
-        np.ascontiguousarray(np.concatenate(bounds)),
+        np.array(ranges),
+        np.concatenate([solids for solids, _ in outlines], dtype=np.float32),
+        np.concatenate([bounds for _, bounds in outlines]).copy(),
         np.array(ends, np.float32).reshape(-1, 2, len(robot.joint_names)),
         np.array(detours, np.float16).reshape(-1, len(robot.joint_names), POINTS),
     )

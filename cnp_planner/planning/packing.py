@@ -1,6 +1,7 @@
-"""A robot as the record that the kernels read."""
+"""A robot, with its fingers set and what it holds, as the record that the kernels read."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
@@ -8,59 +9,118 @@ import pinocchio as pin
 from cnp_planner.kernels import records
 from cnp_planner.kernels.bodies import mount_bodies
 from cnp_planner.kernels.lanes import WIDTH
-from cnp_planner.world.robot import Robot, frame_ids
+from cnp_planner.planning.hand import Held, chain_of_spheres, held_body
+from cnp_planner.world.pose import Pose
+from cnp_planner.world.robot import Body, Robot, frame_ids, load_robot
+from cnp_planner.world.shapes import Shape
 
 RATE_SHARE = 0.97  # Of the velocity and acceleration limits: libfranka's rate limiter clips about 2% below them.
+EFFORT_SHARE = 0.95  # Of the torque limits, which are checked at the knots of a curve and not between.
 MAX_JERK = 500.0
+MAX_REACH, MAX_POSITION = 8.0, 13.0  # Metres and radians, beyond which float32 would use up the proof's allowance.
 _STRICTLY = 1 - 1e-6  # Rounding in a sampled motion must not reach a limit either.
 
 
+class Load(NamedTuple):
+    """What is on the end of the arm. `holding` is posed in the tool frame, which `offset` moves."""
+
+    holding: Shape | None = None
+    payload: float = 0.0
+    offset: Pose | None = None
+
+
+EMPTY_HANDED = Load()
+
+
+class _Template(NamedTuple):
+    record: np.ndarray  # With each body in its link's frame.
+    inverses: np.ndarray  # Of each frame's pose at q = 0.
+    links: list[int]  # The pinocchio frame of each body.
+
+
 @lru_cache(maxsize=32)
-def packed(robot: Robot, fingers: tuple[float, ...]) -> np.ndarray:
-    """An array of one `ROBOT`, with the fingers fixed at these positions."""
-    template, carriers, links = _unmounted(robot)
-    result, data = template.view(np.uint8).copy().view(records.ROBOT), robot.model.createData()
+def packed(robot: Robot, fingers: tuple[float, ...], load: Load = EMPTY_HANDED) -> np.ndarray:
+    """An array of one `ROBOT`."""
+    held = held_body(load.holding) if load.holding else None
+    template = _template(robot, (len(_padded(held.hull)), len(held.spheres)) if held else None)
+    result, data = template.record.view(np.uint8).copy().view(records.ROBOT), robot.model.createData()
     pin.framesForwardKinematics(robot.model, data, np.append(np.zeros(len(robot.joint_names)), fingers))
-    poses = carriers @ np.array([data.oMf[link].homogeneous for link in links])
+    record, links = result[0], np.array([data.oMf[link].homogeneous for link in template.links])
+    poses = template.inverses[record["frame"][: len(links)]] @ links
+    tool = np.vstack([record["tool"].reshape(4, 3).T, (0, 0, 0, 1)])
+    if load.offset:
+        tool = tool @ load.offset.matrix
+        record["tool"] = _flat(tool)
+    payload = pin.Inertia(load.payload, tool[:3, 3].copy(), np.zeros((3, 3)))
+    if held and load.holding:
+        poses[record["held"]] = pose = tool @ load.holding.pose.matrix
+        _set_held(record, held)
+        box = pin.Inertia.FromBox(load.payload, *(2 * held.half).tolist())
+        payload = pin.SE3(pose).act(pin.Inertia(load.payload, held.centre, box.inertia))
+    _set_masses(record, robot, data, template.inverses, payload)
     mount_bodies(result, poses[:, :3].transpose(0, 2, 1).reshape(-1, 12))
+    if (reach := record["reach"].max()) > MAX_REACH:
+        raise ValueError(
+            f"the arm and what it holds reach {reach:.3g} m, over the limit of {MAX_REACH:g}. Is it in mm?"
+        )
     return result
 
 
+def body_names(robot: Robot, holding: Shape | None) -> list[str]:
+    """In the record's order."""
+    held = [holding.name or "the held object"] if holding else []
+    shells = [f"the controller's shape around {shell.link}" for shell in robot.shells]
+    return [*(body.name for body in robot.bodies), *held, *shells]
+
+
 @lru_cache(maxsize=32)
-def _unmounted(robot: Robot) -> tuple[np.ndarray, np.ndarray, list[int]]:
-    """The record with each body in its link's frame, the inverse pose of its carrier at q = 0, and the links."""
-    _check_size(robot)
+def _template(robot: Robot, held_size: tuple[int, int] | None) -> _Template:
+    """`held_size` is the vertices and spheres to leave room for."""
     result, data, q = np.zeros(1, records.ROBOT), robot.model.createData(), np.zeros(robot.model.nq)
+    record, ids, bodies = result[0], frame_ids(robot.model), list(robot.bodies)
+    record["held"] = len(bodies) if held_size else -1
+    if held_size:
+        bodies.append(Body(robot.tool, (np.zeros((held_size[0], 3)),), np.zeros((held_size[1], 4)), 0.0))
+    record["first_shell"] = first_shell = len(bodies)
+    bodies += [Body(shell.link, (shell.ends,), *chain_of_spheres(shell.ends, shell.radius)) for shell in robot.shells]
+    _check_size(robot, bodies)
     pin.framesForwardKinematics(robot.model, data, q)
-    record, ids = result[0], frame_ids(robot.model)
-    frames, links = _set_chain(record, robot, data, q), [ids[body.name] for body in robot.bodies]
-    record["tool"] = _flat(frames[-1].actInv(data.oMf[ids[robot.tool]]))
-    carriers = [_carrier(robot, robot.model.frames[link].parentJoint) for link in links]
-    record["frame"][: len(carriers)] = carriers
+    inverses = np.array([frame.inverse().homogeneous for frame in _set_chain(record, robot, data, q)])
+    record["tool"] = _flat(inverses[-1] @ data.oMf[ids[robot.tool]].homogeneous)
+    record["tip"] = (inverses[-1] @ data.oMf[ids[load_robot(robot.folder).tool]].homogeneous)[:3, 3]
+    links = [ids[body.name] for body in bodies]
+    record["frame"][: len(links)] = frames = [_carrier(robot, robot.model.frames[link].parentJoint) for link in links]
+    record["pad"][first_shell : len(bodies)] = [shell.radius for shell in robot.shells]
+    pairs = [*robot.pairs, *((first_shell + a, first_shell + b) for a, b in robot.shell_pairs)]
+    if held_size:
+        pairs += [(body, first_shell - 1) for body in range(first_shell) if frames[body] < frames[first_shell - 1]]
+    record["pairs"] = len(pairs)
+    record["pair"][: len(pairs)] = np.reshape([sorted(pair, key=frames.__getitem__) for pair in pairs], (-1, 2))
     _set_limits(record, robot)
-    _set_bodies(record, robot)
-    return result, np.array([frames[carrier].inverse().homogeneous for carrier in carriers]), links
+    _set_bodies(record, bodies)
+    return _Template(result, inverses, links)
 
 
-def _check_size(robot: Robot) -> None:
-    hulls = [hull for body in robot.bodies for hull in body.hulls]
+def _check_size(robot: Robot, bodies: list[Body]) -> None:
+    hulls = [hull for body in bodies for hull in body.hulls]
     for what, count, limit in (
         ("joints", len(robot.joint_names), records.JOINTS),
-        ("bodies", len(robot.bodies), records.BODIES),
+        ("bodies", len(bodies), records.BODIES),
         ("hulls", len(hulls), records.HULLS),
         ("hull vertices", sum(len(_padded(hull)) for hull in hulls), records.VERTICES),
-        ("spheres", sum(len(body.spheres) for body in robot.bodies), records.SPHERES),
+        ("spheres", sum(len(body.spheres) for body in bodies), records.SPHERES),
+        ("as its farthest joint limit", np.abs([robot.limits.lower, robot.limits.upper]).max(), MAX_POSITION),
     ):
         if count > limit:
             raise ValueError(f"robot {robot.name!r} has {count} {what}, and the planner takes at most {limit}")
 
 
-def _flat(pose: pin.SE3) -> np.ndarray:
-    return pose.homogeneous[:3].T.ravel()
+def _flat(pose: np.ndarray) -> np.ndarray:
+    return pose[:3].T.ravel()
 
 
 def _padded(hull: np.ndarray) -> np.ndarray:
-    return np.pad(hull, ((0, -len(hull) % WIDTH), (0, 0)), mode="edge")
+    return hull.take(range(len(hull) + -len(hull) % WIDTH), axis=0, mode="wrap")
 
 
 def _carrier(robot: Robot, joint: int) -> int:
@@ -75,11 +135,13 @@ def _set_chain(record: np.void, robot: Robot, data: pin.Data, q: np.ndarray) -> 
     frames = [pin.SE3.Identity()]
     record["joints"] = len(robot.joint_names)
     for joint in range(len(robot.joint_names)):
+        if robot.model.parents[joint + 1] != joint:
+            raise ValueError(f"robot {robot.name!r} is not a serial arm: it branches before {robot.joint_names[joint]}")
         linear, angular = pin.computeJointJacobian(robot.model, data, q, joint + 1).reshape(2, 3, -1)[..., joint]
         record["slides"][joint] = not angular.any()
         turn = pin.Quaternion.FromTwoVectors(np.array([0.0, 0.0, 1.0]), linear + angular).matrix()
         frames.append(data.oMi[joint + 1] * pin.SE3(turn, np.zeros(3)))
-        record["origin"][joint] = _flat(frames[-2].actInv(frames[-1]))
+        record["origin"][joint] = _flat(frames[-2].actInv(frames[-1]).homogeneous)
     return frames
 
 
@@ -89,15 +151,28 @@ def _set_limits(record: np.void, robot: Robot) -> None:
     record["velocity"][arm] = limits.velocity * RATE_SHARE * _STRICTLY
     record["acceleration"][arm] = limits.acceleration * RATE_SHARE * _STRICTLY
     record["jerk"][arm] = np.minimum(limits.jerk, MAX_JERK) * _STRICTLY
+    record["effort"][arm] = limits.effort * EFFORT_SHARE
     record["step"] = np.clip(np.median(record["acceleration"][arm] / record["jerk"][arm]), 0.02, 0.1)
 
 
-def _set_bodies(record: np.void, robot: Robot) -> None:
+def _set_masses(record: np.void, robot: Robot, data: pin.Data, inverses: np.ndarray, payload: pin.Inertia) -> None:
+    carried = [pin.Inertia.Zero()] * (len(inverses) - 1) + [payload]
+    for joint in range(1, robot.model.njoints):
+        frame = _carrier(robot, joint)
+        carried[frame] = carried[frame] + (pin.SE3(inverses[frame]) * data.oMi[joint]).act(robot.model.inertias[joint])
+    arm = slice(len(carried) - 1)
+    record["mass"][arm], record["mass_centre"][arm] = zip(
+        *((part.mass, part.lever) for part in carried[1:]), strict=True
+    )
+    record["inertia"][arm, :9] = [part.inertia.ravel() for part in carried[1:]]
+
+
+def _set_bodies(record: np.void, bodies: list[Body]) -> None:
     hulls, spheres = [], []
-    for index, body in enumerate(robot.bodies):
+    for index, body in enumerate(bodies):
         own, centres, radii = [_padded(hull) for hull in body.hulls], body.spheres[:, :3], body.spheres[:, 3:]
         middle = ((centres - radii).min(axis=0) + (centres + radii).max(axis=0)) / 2
-        record["bound"][index] = *middle, np.linalg.norm(np.vstack(own) - middle, axis=1).max()
+        record["bound"][index] = *middle, np.linalg.norm(np.vstack(own) - middle, axis=1).max() + record["pad"][index]
         record["overshoot"][index] = body.overshoot
         hulls += own
         spheres += list(body.spheres)
@@ -105,5 +180,13 @@ def _set_bodies(record: np.void, robot: Robot) -> None:
     vertices = np.vstack(hulls)
     record["first_vertex"][1 : len(hulls) + 1] = np.cumsum([len(hull) for hull in hulls])
     record["vertex"][:, : len(vertices)], record["sphere"][: len(spheres)] = vertices.T, spheres
-    record["bodies"], record["pairs"] = len(robot.bodies), len(robot.pairs)
-    record["pair"][: len(robot.pairs)] = np.reshape([sorted(p, key=record["frame"].item) for p in robot.pairs], (-1, 2))
+    record["bodies"] = len(bodies)
+
+
+def _set_held(record: np.void, held: Held) -> None:
+    body, hull = record["held"], _padded(held.hull)
+    vertex, sphere = record["first_vertex"][record["first_hull"][body]], record["first_sphere"][body]
+    record["vertex"][:, vertex : vertex + len(hull)] = hull.T
+    record["sphere"][sphere : sphere + len(held.spheres)] = held.spheres
+    record["bound"][body] = *held.centre, np.linalg.norm(hull - held.centre, axis=1).max() + held.pad
+    record["pad"][body], record["overshoot"][body] = held.pad, held.overshoot

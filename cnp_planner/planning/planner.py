@@ -2,16 +2,18 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from time import perf_counter
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from cnp_planner.kernels.goals import FOUND, WANTED
+from cnp_planner.kernels.goals import WANTED
+from cnp_planner.kernels.outcomes import FOUND, ROAM
+from cnp_planner.kernels.records import GOAL_KIND, JOINT_GOAL, POSE_GOAL
 from cnp_planner.planning.diagnosis import failure
 from cnp_planner.planning.errors import NoPathFound, UnreachableGoal
-from cnp_planner.planning.goals import JointGoal
+from cnp_planner.planning.goals import JointGoal, PositionGoal
 from cnp_planner.planning.model import PROPOSALS, describe
 from cnp_planner.planning.problem import Curve, Problem
 from cnp_planner.planning.request import Options, Request, checked_options, checked_request
@@ -20,18 +22,21 @@ from cnp_planner.planning.trajectory import Origin, Trajectory
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
+from cnp_planner.world.shapes import Shape
+
+Goal = Pose | JointGoal | PositionGoal | ArrayLike
 
 CLEARANCE = 0.002
 POLISH, BUDGET = 2, 56  # Steps of refinement: the least for a proposal, and the most for them all.
 PATIENCE = 16  # Slices of search before the first restart.
 ROUTES = 3  # That refinement may fail on, before a motion that stops at each corner is accepted.
 GOAL_METRES, GOAL_RADIANS = 1e-4, 5e-4
-TICK = 0.001  # At full speed, a motion lasts a whole number of a 1 kHz controller's cycles.
+TICK = 0.001  # At full speed, a motion from rest lasts a whole number of a 1 kHz controller's cycles.
 
 
 def plan(
     q0: ArrayLike | Mapping[str, float],
-    goal_pose: Pose | JointGoal | ArrayLike,
+    goal_pose: Goal | Sequence[Goal],
     *,
     scene: Scene | None = None,
     robot: Robot | str | os.PathLike[str] = "panda",
@@ -41,12 +46,20 @@ def plan(
     seed: int = 0,
     proposals: int = PROPOSALS,
     model: str | os.PathLike[str] | None = None,
+    tool: str | Pose | None = None,
+    holding: Shape | None = None,
+    payload: float = 0.0,
+    approach: float = 0.0,
+    retreat: float = 0.0,
+    max_tilt: float | None = None,
+    qd0: ArrayLike | Mapping[str, float] | None = None,
 ) -> Trajectory:
-    """Plan a motion from rest at `q0` to rest at the goal, proved free of collision and within the robot's limits.
+    """Plan a motion from `q0` to rest at the goal, proved free of collision and within the robot's limits.
 
     Args:
         q0: The arm's joint positions in radians, then optionally the fingers' in metres; or a dict by joint name.
-        goal_pose: The tool's pose in the base frame, as a `Pose`, 4x4 matrix or `pinocchio.SE3`; or a `JointGoal`.
+        goal_pose: The tool's pose in the base frame, as a `Pose`, 4x4 matrix or `pinocchio.SE3`; a `JointGoal`; a
+            `PositionGoal`; or a list of these, of which any one will do.
         scene: The obstacles.
         robot: A `Robot`, a shipped robot's name or a robot folder.
         speed: The share of full speed at which to run the same path.
@@ -55,25 +68,33 @@ def plan(
         seed: The same arguments give the same plan, unless it times out.
         proposals: How many paths to draw from the model at a time. With 0 the model is not used.
         model: A model folder, in place of the robot's own.
+        tool: Another tool: the name of a frame fixed to the last joint, or a pose in the robot's tool frame.
+        holding: A shape that moves with the hand, posed in the tool frame.
+        payload: The mass in kilograms of what the hand holds.
+        approach: Metres that the tool moves straight along its z axis at the end.
+        retreat: Metres that it moves straight against its z axis at the start.
+        max_tilt: Radians that its z axis may turn from its direction at the start.
+        qd0: The joints' velocities at the start, if the arm is moving.
 
     Raises:
         ValueError: An argument is malformed.
         PlanningError: `InvalidStart`, `UnreachableGoal`, `GoalInCollision` or `NoPathFound`.
     """
-    return solve(q0, goal_pose, scene, checked_options(robot, speed, clearance, timeout, seed, proposals, model))
+    options = robot, speed, clearance, timeout, seed, proposals, model, tool, holding, payload, approach, retreat
+    return solve(q0, goal_pose, scene, checked_options(*options, max_tilt, qd0))
 
 
 def solve(q0: Any, goal: Any, scene: Any, options: Options) -> Trajectory:
-    robot, deadline = options.robot, perf_counter() + options.timeout
-    request = checked_request(q0, goal, scene, robot)
+    robot, needs, deadline = options.robot, options.needs, perf_counter() + options.timeout
+    request = checked_request(q0, goal, scene, robot, needs)
     problem = Problem(request, robot, options.clearance, options.seed)
     if problem.outcome != FOUND:
         raise failure(problem, robot)
     curve, origin = _first_proved(problem, options, deadline)
     _check_arrival(curve, request, robot)
-    return Trajectory(
-        curve.points, math.ceil(curve.duration / TICK) * TICK / options.speed, origin, robot, request.fingers
-    )
+    duration = curve.duration if len(needs.velocity) else math.ceil(curve.duration / TICK) * TICK
+    facts = origin, robot, request.fingers, curve.reached, options.clearance, *needs.load
+    return Trajectory(curve.points, duration / options.speed, *facts)
 
 
 def _first_proved(problem: Problem, options: Options, deadline: float) -> tuple[Curve, Origin]:
@@ -95,7 +116,7 @@ def _first_proved(problem: Problem, options: Options, deadline: float) -> tuple[
 def _proposed(problem: Problem, options: Options, seed: int) -> Curve | None:
     if (model := options.model) is None:
         return None
-    features = describe(problem.arguments[:3], problem.request.start[None], problem.goals[:WANTED], model.probes)
+    features = describe(problem.world, problem.start[None], problem.goals[:WANTED], model.probes)
     return problem.refined(*model.propose(features, options.proposals, seed), POLISH, BUDGET)
 
 
@@ -112,7 +133,7 @@ def _searched(problem: Problem, options: Options, deadline: float) -> Curve | No
         if perf_counter() > deadline:
             return last_resort
         slices, seed = slices * 3 // 2, problem.task["random"].item() >> 1
-        if (fresh := Problem(problem.request, options.robot, options.clearance, seed, roam=True)).outcome == FOUND:
+        if (fresh := Problem(problem.request, options.robot, options.clearance, seed, ROAM)).outcome == FOUND:
             problem = fresh
         if curve := _proposed(problem, options, seed):
             return curve
@@ -120,9 +141,11 @@ def _searched(problem: Problem, options: Options, deadline: float) -> Curve | No
 
 def _check_arrival(curve: Curve, request: Request, robot: Robot) -> None:
     """Have pinocchio confirm what the kernels' own kinematics found."""
-    if len(request.goal) > len(request.start):
-        x, y, z, position = robot.tool_pose(curve.points[:, -1])[:3].T.tolist()
-        goal = request.goal.tolist()
-        metres, radians = math.dist(position, goal[9:]), math.dist(x + y + z, goal[:9]) / math.sqrt(2)
+    goal, offset = request.goals[curve.reached].tolist(), request.needs.load.offset
+    if goal[GOAL_KIND] != JOINT_GOAL:
+        pose = robot.tool_pose(curve.points[:, -1])
+        x, y, z, position = (pose @ offset.matrix if offset else pose)[:3].T.tolist()
+        metres = math.dist(position, goal[9:12])
+        radians = math.dist(x + y + z, goal[:9]) / math.sqrt(2) if goal[GOAL_KIND] == POSE_GOAL else 0.0
         if not (metres < GOAL_METRES and radians < GOAL_RADIANS):
             raise UnreachableGoal(f"the nearest configuration misses the goal by {metres:.2g} m and {radians:.2g} rad")

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cnp_planner.kernels import steps
+from cnp_planner.kernels.outcomes import QUICKEST
 from cnp_planner.kernels.records import TASK
-from cnp_planner.planning.packing import packed
+from cnp_planner.planning.arrays import world_of
+from cnp_planner.planning.goals import joint_row
 from cnp_planner.planning.request import Request
 from cnp_planner.world.robot import Robot
 
@@ -16,6 +18,7 @@ class Curve(NamedTuple):
 
     points: np.ndarray
     step: float
+    reached: int  # Which of the request's goals it ends at.
 
     @property
     def duration(self) -> float:
@@ -23,29 +26,44 @@ class Curve(NamedTuple):
 
 
 class Problem:
-    """A request with its ends found. `outcome` says whether they were, and `goals` has a row for each configuration."""
+    """A request with its ends found, if `outcome` says so. Paths run from `start` to a row of `goals`."""
 
-    __slots__ = ("arguments", "goals", "joints", "outcome", "request", "task")
+    __slots__ = ("goals", "joints", "outcome", "request", "start", "task", "world")
 
-    def __init__(self, request: Request, robot: Robot, clearance: float, seed: int, roam: bool = False) -> None:
-        self.request, self.joints, self.task = request, len(request.start), np.empty(1, TASK)
-        self.arguments = packed(robot, request.fingers), request.scene.solids, request.scene.bounds, self.task
-        self.outcome = steps.find_ends(*self.arguments, request.start, request.goal, clearance, seed, roam)
-        self.goals = self.task["goal"]["q"][0, : self.task["goals"].item(), : self.joints].copy()
+    def __init__(self, request: Request, robot: Robot, clearance: float, seed: int, mode: int = QUICKEST) -> None:
+        start, fingers, goals, scene, (load, velocity, retreat, approach, max_tilt) = self.request = request
+        self.world, self.joints = world, joints = world_of(robot, fingers, scene, load), len(start)
+        self.task = task = np.empty(1, TASK)
+        self.outcome = steps.find_ends(
+            *world, task, start, velocity, goals, clearance, retreat, approach, max_tilt, seed, mode
+        )
+        self.start = task["start"]["q"][0, :joints] if retreat or len(velocity) else start
+        self.goals = task["goal"]["q"][0, : task["goals"].item(), :joints].copy()
 
-    def straight(self, goal: int, leg: tuple[np.ndarray, np.ndarray] | None = None) -> Curve | None:
-        """The straight move to a goal, or along one leg of a route to it, if that is free."""
-        a, b = leg or (self.request.start, self.goals[goal])
-        return self._curve() if steps.move_straight(*self.arguments, goal, a, b) else None
+    def towards(self, q: np.ndarray, robot: Robot, seed: int) -> "Problem":
+        """The same request with this configuration as its only goal."""
+        return Problem(
+            self.request._replace(goals=np.array([joint_row(q)])), robot, self.task["clearance"].item(), seed
+        )
+
+    def straight(self, goal: int) -> Curve | None:
+        """The straight move to a goal, if it is free."""
+        return self.leg(goal, self.start, self.goals[goal], True, True, 0.0)
+
+    def leg(self, goal: int, a: np.ndarray, b: np.ndarray, first: bool, last: bool, step: float) -> Curve | None:
+        """A straight part of the way to a goal, with at least this step, if it is free."""
+        return self._curve() if steps.move_straight(*self.world, self.task, goal, a, b, first, last, step) else None
 
     def unrefined(self, detour: np.ndarray, goal: int) -> Curve | None:
         """A detour from the straight move to a goal, if it is free as it stands."""
-        return self._curve() if steps.follow(*self.arguments, detour, goal) else None
+        return self.refined(detour[None], np.array([goal]), 0, 0)
 
     def refined(self, detours: np.ndarray, goals: np.ndarray, least: int, budget: int) -> Curve | None:
         """The first of the detours to be proved after `least` steps of refinement, within `budget` steps in all."""
-        return self._curve() if steps.refine(*self.arguments, detours, goals, least, budget) else None
+        return self._curve() if steps.refine(*self.world, self.task, detours, goals, least, budget) else None
 
     def _curve(self) -> Curve:
-        points = self.task["curve"][0, : self.joints, : self.task["points"].item()]
-        return Curve(points.copy(), self.task["step"].item())
+        task = self.task
+        return Curve(
+            task["curve"][0, : self.joints, : task["points"].item()].copy(), task["step"].item(), task["reached"].item()
+        )

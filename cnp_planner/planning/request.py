@@ -7,19 +7,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cnp_planner.kernels.goals import MOST_GOALS
 from cnp_planner.planning.errors import InvalidStart, PlanningError, UnreachableGoal
-from cnp_planner.planning.goals import JointGoal
+from cnp_planner.planning.goals import JointGoal, PositionGoal, joint_row, pose_row, position_row
 from cnp_planner.planning.model import Model, model_for
-from cnp_planner.world.checks import number, numbers, plain, refusal, whole
+from cnp_planner.planning.packing import EMPTY_HANDED, Load
+from cnp_planner.world.checks import MAX_SEED, coordinates, number, numbers, plain, refusal, whole
 from cnp_planner.world.pose import as_pose
 from cnp_planner.world.robot import Robot, load_robot
 from cnp_planner.world.scene import Scene
+from cnp_planner.world.shapes import Shape
 
 LIMIT_TOLERANCE = 1e-4 + 1e-6  # Encoders read a little past a limit, and float32 rounds that.
-MAX_CLEARANCE = 0.5
+MAX_CLEARANCE = MAX_LINE = 0.5
+MIN_TILT = 0.01
 MAX_PROPOSALS = 64
 MIN_SPEED = 1e-4
 _EMPTY = Scene()
+
+
+class Needs(NamedTuple):
+    """What a motion must carry and keep to. An empty `velocity` is rest, and any other is at full speed."""
+
+    load: Load = EMPTY_HANDED
+    velocity: np.ndarray = np.empty(0)
+    retreat: float = 0.0
+    approach: float = 0.0
+    max_tilt: float = math.inf
+
+
+PLAIN = Needs()
 
 
 class Options(NamedTuple):
@@ -30,66 +47,139 @@ class Options(NamedTuple):
     seed: int
     proposals: int
     model: Model | None
+    needs: Needs
 
 
 class Request(NamedTuple):
     start: np.ndarray
     fingers: tuple[float, ...]
-    goal: np.ndarray  # A pose's twelve numbers, or one for each arm joint.
+    goals: np.ndarray  # A row for each, of which any one will do.
     scene: Scene
+    needs: Needs = PLAIN
 
 
 def checked_options(
-    robot: Any, speed: Any, clearance: Any, timeout: Any, seed: Any, proposals: Any, model: Any
-) -> Options:
-    robot = robot if isinstance(robot, Robot) else load_robot(robot)
+    robot: Any, speed: Any, clearance: Any, timeout: Any, seed: Any, proposals: Any, model: Any, tool: Any,
+    holding: Any, payload: Any, approach: Any, retreat: Any, max_tilt: Any, qd0: Any,
+) -> Options:  # fmt: skip
+    robot, load = checked_load(robot, tool, holding, payload)
     if not MIN_SPEED <= (speed := number(speed, "speed")) <= 1:
         raise refusal("speed", speed, f"a share of the full speed, from {MIN_SPEED} to 1")
-    if not 0 <= (clearance := number(clearance, "clearance")) <= MAX_CLEARANCE:
-        hint = "If that is in millimetres, divide by 1000." if clearance > 0 else ""
-        raise refusal("clearance", clearance, f"in metres, from 0 to {MAX_CLEARANCE}", hint)
     if not (timeout := number(timeout, "timeout")) > 0:
         raise refusal("timeout", timeout, "a positive number of seconds")
-    seed, proposals = whole(seed, "seed", 0, 2**63 - 1), whole(proposals, "proposals", 0, MAX_PROPOSALS)
+    seed, proposals = whole(seed, "seed", 0, MAX_SEED), whole(proposals, "proposals", 0, MAX_PROPOSALS)
     if model is not None and not proposals:
         raise ValueError("proposals=0 plans without a model, but a model was given: leave out one or the other")
-    return Options(robot, speed, clearance, timeout, seed, proposals, model_for(robot, model) if proposals else None)
+    if max_tilt is not None and not MIN_TILT <= number(max_tilt, "max_tilt") <= math.pi:
+        raise refusal("max_tilt", max_tilt, f"in radians, from {MIN_TILT} to pi", "If in degrees, use numpy.radians.")
+    velocity = PLAIN.velocity if qd0 is None else _velocity(qd0, robot, speed)
+    lines = _metres(retreat, "retreat", MAX_LINE), _metres(approach, "approach", MAX_LINE)
+    if len(velocity) and retreat:
+        raise ValueError("a straight retreat begins at rest, but qd0 is not zero: leave out one or the other")
+    needs = Needs(load, velocity, *lines, math.inf if max_tilt is None else float(max_tilt))
+    model = model_for(robot, model) if proposals else None
+    return Options(robot, speed, checked_clearance(clearance), timeout, seed, proposals, model, needs)
 
 
-def checked_request(q0: Any, goal: Any, scene: Any, robot: Robot) -> Request:
-    if not isinstance(scene, Scene):
-        if scene is not None:
-            raise refusal("scene", scene, "a Scene, such as Scene([Box(size=(0.4, 0.8, 0.04))]), or None")
-        scene = _EMPTY
-    start, fingers = _configuration(q0, "q0", robot)
-    if isinstance(goal, JointGoal):
-        joints = _configuration(goal.q, "JointGoal.q", robot)[0]
-        _check_limits(joints, "goal", robot, UnreachableGoal)
-        target = np.clip(joints, robot.limits.lower, robot.limits.upper)
+def checked_load(robot: Any, tool: Any, holding: Any, payload: Any) -> tuple[Robot, Load]:
+    """The robot, with its tool if that is a frame's name, and what is on the end of its arm."""
+    robot = robot if isinstance(robot, Robot) else load_robot(robot)
+    if tool is None and holding is None and type(payload) is float and not payload:
+        return robot, EMPTY_HANDED
+    if not isinstance(holding, Shape | None):
+        raise refusal("holding", holding, "a shape posed in the tool frame, such as Box(size=(0.04, 0.04, 0.04))")
+    if (payload := number(payload, "payload")) < 0:
+        raise refusal("payload", payload, "a mass in kilograms, of at least 0")
+    if isinstance(tool, str):
+        return load_robot(robot.folder, tool), Load(holding, payload)
+    return robot, Load(holding, payload, None if tool is None else as_pose(tool, "tool"))
+
+
+def checked_clearance(clearance: Any) -> float:
+    return _metres(clearance, "clearance", MAX_CLEARANCE)
+
+
+def checked_scene(scene: Any) -> Scene:
+    if not isinstance(scene, Scene | None):
+        raise refusal("scene", scene, "a Scene, such as Scene([Box(size=(0.4, 0.8, 0.04))]), or None")
+    return _EMPTY if scene is None else scene
+
+
+def checked_request(q0: Any, goal: Any, scene: Any, robot: Robot, needs: Needs = PLAIN) -> Request:
+    scene, (start, fingers) = checked_scene(scene), configuration(q0, "q0", robot)
+    if not _is_several(goal):
+        rows = [_goal_row(goal, "goal_pose", robot)]
+    elif 0 < len(goal) <= MOST_GOALS:
+        rows = [_goal_row(one, f"goal_pose[{index}]", robot) for index, one in enumerate(goal)]
     else:
-        target = np.array(as_pose(goal, "goal_pose").flat)
+        raise ValueError(f"a list of goals must have from 1 to {MOST_GOALS} of them, got {len(goal)}")
     _check_limits(start, "start", robot, InvalidStart)
-    return Request(np.array(start), fingers, target, scene)
+    return Request(np.array(start), fingers, np.array(rows), scene, needs)
 
 
-def _configuration(value: Any, name: str, robot: Robot) -> tuple[list[float], tuple[float, ...]]:
-    """The arm's joint positions and the fingers'. One finger value serves all the fingers."""
+def _is_several(goal: Any) -> bool:
+    """A list of anything but numbers or rows of numbers, or a stack of matrices."""
+    if not isinstance(goal, list | tuple):
+        return getattr(goal, "ndim", 0) == 3
+    first = plain(goal[0]) if goal else None
+    first = plain(first[0]) if isinstance(first, list | tuple) and first else first
+    return not isinstance(first, int | float | str)
+
+
+def _goal_row(goal: Any, name: str, robot: Robot) -> tuple[float, ...]:
+    if isinstance(goal, PositionGoal):
+        return position_row(coordinates(goal.position, "PositionGoal.position"))
+    if not isinstance(goal, JointGoal):
+        return pose_row(as_pose(goal, name))
+    joints = configuration(goal.q, "JointGoal.q", robot)[0]
+    _check_limits(joints, "goal", robot, UnreachableGoal)
+    return joint_row(np.clip(joints, robot.limits.lower, robot.limits.upper))
+
+
+def _metres(value: Any, name: str, most: float) -> float:
+    if not 0 <= (metres := number(value, name)) <= most:
+        hint = "If that is in millimetres, divide by 1000." if metres > 0 else ""
+        raise refusal(name, metres, f"in metres, from 0 to {most}", hint)
+    return metres
+
+
+def _velocity(qd0: Any, robot: Robot, speed: float) -> np.ndarray:
+    velocity = np.array(_arm_and_fingers(qd0, "qd0", robot, "velocities")[0]) / speed
+    for joint, value, limit in zip(robot.joint_names, velocity, robot.limits.velocity, strict=True):
+        if abs(value) > limit:
+            raise refusal(
+                f"{joint} in qd0", value * speed, f"within `speed` times its limit, which is {limit * speed:g}"
+            )
+    return velocity if velocity.any() else PLAIN.velocity
+
+
+def configuration(value: Any, name: str, robot: Robot) -> tuple[list[float], tuple[float, ...]]:
+    """The arm's joint positions and the fingers'."""
+    joints, fingers = _arm_and_fingers(value, name, robot, "positions")
+    if fingers is None:
+        return joints, robot.fingers
+    for finger, position, (lower, upper) in zip(
+        robot.finger_names, fingers, _ranges(robot)[len(joints) :], strict=True
+    ):
+        if not lower - 4 * (upper - lower) <= position <= upper + 4 * (upper - lower):
+            valid, hint = f"near its range of {lower:g} to {upper:g}", "Is it in millimetres or degrees?"
+            raise refusal(f"{finger} in {name}", position, valid, hint)
+    return joints, fingers
+
+
+def _arm_and_fingers(value: Any, name: str, robot: Robot, what: str) -> tuple[list[float], tuple[float, ...] | None]:
+    """One finger value serves all the fingers."""
     arm, items = len(robot.joint_names), plain(value)
     if type(items) is not list and isinstance(items, Mapping):
         items = _in_order(items, name, robot)
     if isinstance(items, Sized) and len(items) == arm:
-        return numbers(items, arm, name), robot.fingers
+        return numbers(items, arm, name), None
     count = len(robot.fingers)
     if not (isinstance(items, Sized) and count and len(items) in (arm + 1, arm + count)):
         also = f" (or {arm + 1} or {arm + count}, with the fingers)" if count else ""
-        raise refusal(name, value, f"{arm} joint positions{also}, or a dict of them by joint name")
+        raise refusal(name, value, f"{arm} joint {what}{also}, or a dict of them by joint name")
     values = numbers(items, len(items), name)
-    fingers = tuple(values[arm:]) if len(values) == arm + count else (values[arm],) * count
-    for finger, position, (lower, upper) in zip(robot.finger_names, fingers, _ranges(robot)[arm:], strict=True):
-        if not lower - 4 * (upper - lower) <= position <= upper + 4 * (upper - lower):
-            valid, hint = f"near its range of {lower:g} to {upper:g}", "Is it in millimetres or degrees?"
-            raise refusal(f"{finger} in {name}", position, valid, hint)
-    return values[:arm], fingers
+    return values[:arm], tuple(values[arm:]) if len(values) == arm + count else (values[arm],) * count
 
 
 def _in_order(positions: Mapping[Any, Any], name: str, robot: Robot) -> list[Any]:

@@ -28,7 +28,7 @@ def find_routes(problem: Problem, slices: int, deadline: float) -> Iterator[Rout
     for _ in range(slices):
         if perf_counter() > deadline:
             return
-        if steps.search(*problem.arguments, state, TRIES):
+        if steps.search(*problem.world, problem.task, state, TRIES):
             corners = state["corner"][0, : state["corners"].item(), : problem.joints].copy()
             yield Route(problem, state["reached"].item(), corners)
 
@@ -48,10 +48,11 @@ def smoothed(route: Route) -> Curve | None:
 
 def halting(route: Route) -> Curve | None:
     """A route run leg by leg, with a stop at each corner."""
-    legs = []
-    for leg in pairwise(route.corners):
-        if not (curve := route.problem.straight(route.goal, leg)):
+    pairs = list(pairwise(route.corners))
+    legs: list[Curve] = []
+    for index in reversed(range(len(pairs))):  # The first leg may begin in motion, so it must have the final step.
+        step = max((leg.step for leg in legs), default=0.0)
+        if not (curve := route.problem.leg(route.goal, *pairs[index], index == 0, not legs, step)):
             return None
-        legs.append(curve)
-    points = np.hstack([legs[0].points[:, :3], *(leg.points[:, 3:] for leg in legs)])
-    return Curve(points, max(leg.step for leg in legs))
+        legs.insert(0, curve)
+    return legs[0]._replace(points=np.hstack([legs[0].points, *(leg.points[:, 3:] for leg in legs[1:])]))

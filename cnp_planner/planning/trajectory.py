@@ -8,9 +8,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from cnp_planner.kernels.curves import sample_curve
+from cnp_planner.kernels.records import TASK
+from cnp_planner.kernels.steps import recheck
+from cnp_planner.planning.arrays import world_of
+from cnp_planner.planning.packing import Load
+from cnp_planner.planning.request import checked_scene
 from cnp_planner.world.checks import number, refusal
+from cnp_planner.world.pose import Pose
 from cnp_planner.world.reading import reading
 from cnp_planner.world.robot import Robot, load_robot
+from cnp_planner.world.scene import Scene
+from cnp_planner.world.shapes import Shape
 
 Origin = Literal["direct", "flow", "search"]
 MAX_SAMPLES = 20_000_000
@@ -27,13 +35,18 @@ class Samples(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trajectory:
-    """A motion from rest to rest: a uniform cubic B-spline in time, so its acceleration is continuous."""
+    """A motion that ends at rest: a uniform cubic B-spline in time, so its acceleration is continuous."""
 
     control_points: np.ndarray  # (joints, n). The spline has n - 3 spans of equal length.
     duration: float
     origin: Origin
     robot: Robot
     fingers: tuple[float, ...]  # Where the robot's fingers must be for the proof to hold.
+    goal_index: int = 0  # Which of a list of goals it reaches.
+    clearance: float = 0.002
+    holding: Shape | None = None
+    payload: float = 0.0
+    tool_offset: Pose | None = None
 
     @property
     def joint_names(self) -> tuple[str, ...]:
@@ -46,10 +59,33 @@ class Trajectory:
         t = np.arange(max(math.ceil(self.duration / dt - 1e-6), 1) + 1, dtype=float)
         t *= dt
         t[-1] = self.duration
+        return self._states(t)
+
+    def at(self, t: float) -> Samples:
+        """The state at one time, with `q`, `qd` and `qdd` of shape (joints,). After the end, the arm is at rest there."""
+        return Samples(*(values[0] for values in self._states(np.array([self._checked_time(t, "t")]))))
+
+    def is_free(self, scene: Scene | None, after: float = 0.0) -> bool:
+        """Whether the motion from `after` seconds on is proved to keep its clearance in a scene, which may be new."""
+        points, load = self.control_points, Load(self.holding, self.payload, self.tool_offset)
+        spans = points.shape[1] - 3
+        first = min(int(self._checked_time(after, "after") / self.duration * spans), spans - 1)
+        world = world_of(self.robot, self.fingers, checked_scene(scene), load)
+        return recheck(*world, np.empty(1, TASK), points[:, first:].copy(), points[:, 1].copy(), self.clearance)
+
+    def _checked_time(self, value: float, name: str) -> float:
+        if (time := number(value, name)) < 0:
+            raise refusal(name, value, "a number of seconds from the start, at least 0")
+        return min(time, self.duration)
+
+    def _states(self, t: np.ndarray) -> Samples:
         points = self.control_points
         q, qd, qdd = (np.empty((len(t), len(points))) for _ in range(3))
         sample_curve(points, self.duration / (points.shape[1] - 3), t, q, qd, qdd)
-        q[-1], qd[-1], qdd[-1] = points[:, -1], 0.0, 0.0
+        if t[0] == 0:
+            q[0] = points[:, 1]
+        if t[-1] == self.duration:
+            q[-1], qd[-1], qdd[-1] = points[:, -1], 0.0, 0.0
         return Samples(t, q, qd, qdd)
 
     def save(self, path: str | os.PathLike[str]) -> None:

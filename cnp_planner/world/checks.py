@@ -8,6 +8,7 @@ from typing import Any
 
 MAX_LENGTH = 100.0
 """The largest coordinate or size, in metres. Anything larger was almost surely given in millimetres."""
+MAX_SEED = 2**63 - 1
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxlist = _BRIEF.maxtuple = 12

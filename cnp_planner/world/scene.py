@@ -1,33 +1,30 @@
-"""A scene: obstacles, and the arrays that the kernels read them from."""
+"""A scene: obstacles, and the pairs that may touch."""
 
 import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
-import numpy as np
+from numpy.typing import ArrayLike
 
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.shapes import BOUNDS, Shape
+from cnp_planner.world.layout import lay_out
+from cnp_planner.world.pose import Pose, as_pose
+from cnp_planner.world.shapes import Shape
 
 MAX_OBSTACLES = 1_000_000
 
-_LANES = 16
-_NOWHERE = BOUNDS.pack(1e30, 1e30, 1e30, -1e30, -1e30, -1e30)
-
 
 class Scene:
-    """Obstacles, in the robot's base frame. Immutable."""
+    """Obstacles, in the robot's base frame. Immutable: each change gives a new scene."""
 
-    __slots__ = ("_bounds", "_obstacles", "_solids")
+    __slots__ = ("_allowed", "_layout", "_obstacles")
 
-    def __init__(self, obstacles: Iterable[Shape] = ()) -> None:
-        self._obstacles = shapes = _shapes(obstacles)
-        count = len(shapes)
-        padding = _NOWHERE * (-count % _LANES if count else _LANES)
-        solids = b"".join([shape._solid for shape in shapes])
-        bounds = b"".join([shape._bounds for shape in shapes]) + padding
-        self._solids = np.frombuffer(solids, np.float64).reshape(count, 17).copy()
-        self._bounds = np.frombuffer(bounds, np.float32).reshape(-1, 6).T.copy()
+    def __init__(self, obstacles: Iterable[Shape] = (), allowed: Iterable[tuple[str, str]] = ()) -> None:
+        """`allowed` has the pairs that may touch, each named as an obstacle, a link or what the hand holds."""
+        self._obstacles = _shapes(obstacles)
+        self._allowed = _pairs(allowed) if allowed != () else ()
+        self._layout = lay_out(self._obstacles)
 
     @property
     def obstacles(self) -> tuple[Shape, ...]:
@@ -39,30 +36,47 @@ class Scene:
         return tuple(shape.name or f"{type(shape).__name__.lower()} {index}" for index, shape in enumerate(self))
 
     @property
-    def solids(self) -> np.ndarray:
-        """float64 (n, 17), a row an obstacle, laid out as `shapes.SOLID`."""
-        return self._solids
+    def allowed(self) -> tuple[tuple[str, str], ...]:
+        return self._allowed
 
-    @property
-    def bounds(self) -> np.ndarray:
-        """float32 (6, m), a column an obstacle: a world-axis box that encloses it, laid out as `shapes.BOUNDS`.
+    def add(self, *obstacles: Shape) -> "Scene":
+        """A new scene that also has these."""
+        return Scene((*self, *obstacles), self._allowed)
 
-        m is a positive multiple of 16. The spare columns run from 1e30 down to -1e30, so they overlap nothing.
-        """
-        return self._bounds
+    def move(self, name: str, pose: Pose | ArrayLike) -> "Scene":
+        """A new scene with an obstacle at another pose. If several share the name, the others move with the first."""
+        shift = as_pose(pose, "pose") @ self[name].pose.inverse()
+        named = zip(self.names, self, strict=True)
+        return Scene((shape.moved(shift @ shape.pose) if own == name else shape for own, shape in named), self._allowed)
+
+    def remove(self, name: str) -> "Scene":
+        """A new scene without the obstacles of this name, or the allowed pairs that they are in."""
+        self[name]
+        kept = (shape for own, shape in zip(self.names, self, strict=True) if own != name)
+        return Scene(kept, [pair for pair in self._allowed if name not in pair])
+
+    def allow(self, first: str, second: str) -> "Scene":
+        """A new scene in which these two may touch."""
+        return Scene(self, (*self._allowed, (first, second)))
+
+    def __getitem__(self, name: str) -> Shape:
+        """The first obstacle of a name."""
+        if name not in (names := self.names):
+            raise refusal("name", name, f"that of an obstacle: {', '.join(islice(dict.fromkeys(names), 30)) or 'none'}")
+        return self._obstacles[names.index(name)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file that `load` reads. An earlier file stays whole if this fails."""
-        from cnp_planner.world.scene_file import write_obstacles
+        from cnp_planner.world.scene_file import write_scene
 
-        write_obstacles(path, self)
+        write_scene(path, self)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Scene":
         """Read a scene file. A ValueError names the file and what is wrong with it."""
-        from cnp_planner.world.scene_file import read_obstacles
+        from cnp_planner.world.scene_file import read_scene
 
-        return Scene(read_obstacles(path, MAX_OBSTACLES))
+        return read_scene(path)
 
     def __iter__(self) -> Iterator[Shape]:
         return iter(self._obstacles)
@@ -84,5 +98,13 @@ def _shapes(obstacles: Iterable[Shape]) -> tuple[Shape, ...]:
         raise ValueError(f"obstacles must be at most {MAX_OBSTACLES:,} shapes, got more")
     for index, shape in enumerate(shapes):
         if not isinstance(shape, Shape):
-            raise refusal(f"obstacles[{index}]", shape, "a Box, Sphere, Cylinder or Capsule")
+            raise refusal(f"obstacles[{index}]", shape, "a Box, Sphere, Cylinder, Capsule, Mesh or PointCloud")
     return shapes
+
+
+def _pairs(allowed: Any) -> tuple[tuple[str, str], ...]:
+    pairs = list(allowed) if isinstance(allowed, Iterable) else [allowed]
+    for pair in pairs:
+        if not (isinstance(pair, list | tuple) and len(pair) == 2 and all(isinstance(name, str) for name in pair)):
+            raise refusal("each of allowed", pair, 'two names, such as ("panda_leftfinger", "part")')
+    return tuple(dict.fromkeys(map(tuple, pairs)))

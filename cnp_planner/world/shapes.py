@@ -1,8 +1,9 @@
 """Convex primitives. Each is the Minkowski sum of a core box, a disc in the box's xy plane and a ball."""
 
+from copy import copy
 from math import hypot
 from struct import Struct
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
@@ -14,7 +15,7 @@ SOLID = Struct("17d")
 BOUNDS = Struct("6f")
 """The lowest x, y and z of a solid, then the highest."""
 
-_ORIGIN = Pose()
+ORIGIN = Pose()
 _FLOAT32_SLACK = 2e-7  # relative; makes bounds enclose their solid after rounding
 
 
@@ -24,11 +25,26 @@ class Shape:
     __slots__ = ("_bounds", "_name", "_pose", "_solid")
     _DIMENSIONS: ClassVar[tuple[str, ...]]
 
-    def _place(self, pose: Any, name: str | None, hx: float, hy: float, hz: float, disc: float, ball: float) -> None:
+    _tree: Any = None  # Only a mesh or a cloud has one.
+
+    def _label(self, pose: Any, name: str | None) -> Pose:
         if name is not None and not isinstance(name, str):
             raise refusal("name", name, "a string or None")
         self._name = name
         self._pose = pose = as_pose(pose, "pose")
+        return pose
+
+    def _settle(self, pose: Any, name: str | None) -> None:
+        self._place(pose, name, *SOLID.unpack(self._solid)[12:])
+
+    def moved(self, pose: Pose | ArrayLike) -> Self:
+        """The same shape at another pose."""
+        shape = copy(self)
+        shape._settle(pose, self._name)
+        return shape
+
+    def _place(self, pose: Any, name: str | None, hx: float, hy: float, hz: float, disc: float, ball: float) -> None:
+        pose = self._label(pose, name)
         xx, xy, xz, yx, yy, yz, zx, zy, zz, px, py, pz = pose.flat
         self._solid = SOLID.pack(xx, xy, xz, yx, yy, yz, zx, zy, zz, px, py, pz, hx, hy, hz, disc, ball)
         margin = ball + _FLOAT32_SLACK * hypot(px, py, pz, hx, hy, hz, disc, ball)
@@ -58,7 +74,7 @@ class Box(Shape):
     __slots__ = ("_size",)
     _DIMENSIONS = ("size",)
 
-    def __init__(self, size: ArrayLike, *, pose: Pose | ArrayLike = _ORIGIN, name: str | None = None) -> None:
+    def __init__(self, size: ArrayLike, *, pose: Pose | ArrayLike = ORIGIN, name: str | None = None) -> None:
         x, y, z = lengths(size, "size")
         self._size = (x, y, z)
         self._place(pose, name, 0.5 * x, 0.5 * y, 0.5 * z, 0.0, 0.0)
@@ -93,7 +109,7 @@ class Sphere(_Round):
     __slots__ = ()
     _DIMENSIONS = ("radius",)
 
-    def __init__(self, radius: float, *, pose: Pose | ArrayLike = _ORIGIN, name: str | None = None) -> None:
+    def __init__(self, radius: float, *, pose: Pose | ArrayLike = ORIGIN, name: str | None = None) -> None:
         self._radius = length(radius, "radius")
         self._place(pose, name, 0.0, 0.0, 0.0, 0.0, self._radius)
 
@@ -104,7 +120,7 @@ class Cylinder(_Rod):
     __slots__ = ()
 
     def __init__(
-        self, radius: float, height: float, *, pose: Pose | ArrayLike = _ORIGIN, name: str | None = None
+        self, radius: float, height: float, *, pose: Pose | ArrayLike = ORIGIN, name: str | None = None
     ) -> None:
         self._radius, self._height = length(radius, "radius"), length(height, "height")
         self._place(pose, name, 0.0, 0.0, 0.5 * self._height, self._radius, 0.0)
@@ -116,7 +132,7 @@ class Capsule(_Rod):
     __slots__ = ()
 
     def __init__(
-        self, radius: float, height: float, *, pose: Pose | ArrayLike = _ORIGIN, name: str | None = None
+        self, radius: float, height: float, *, pose: Pose | ArrayLike = ORIGIN, name: str | None = None
     ) -> None:
         self._radius, self._height = length(radius, "radius"), length(height, "height")
         self._place(pose, name, 0.0, 0.0, 0.5 * self._height, 0.0, self._radius)

@@ -97,7 +97,7 @@ def test_signed_distance_and_its_tangent(name, rng):
     for _ in range(15):
         shape = brought_near(name, rng, point_at(np.zeros(3)), 0.0)
         points = rng.normal(0, 0.05, (WIDTH, 3)).astype(np.float32)
-        point_distances(cnp.Scene([shape]).solids, points.T.copy(), out)
+        point_distances(cnp.Scene([shape])._layout.solids, points.T.copy(), out)
         gaps, normals = out[0], out[1:].T
         outside = points + normals * np.where(gaps > 0, 0, 0.01 - gaps)[:, None]  # coal's depths can be far off.
         expected = [coal_gap(placed(shape), point_at(point))[0] for point in outside]
@@ -127,7 +127,7 @@ def test_distance_to_an_obstacle_is_a_tight_lower_bound(name, rng):
         record, poses, hull, aligned = moving_hull(rng, trial)
         shape = brought_near(name, rng, hull, rng.choice([-0.005, -1e-5, 1e-4, 0.002, 0.05]), aligned)
         scene, expected = cnp.Scene([shape]), coal_gap(placed(shape), hull)[0]
-        found = hull_distance(record, scene.solids, scene.bounds, poses, 0, any_direction(rng))
+        found = hull_distance(record, scene._layout.solids, scene._layout.bounds, poses, 0, any_direction(rng))
         assert found <= max(expected, 0)
         assert expected < TIGHT or found > expected - TIGHT
 
@@ -139,7 +139,7 @@ def test_distance_between_hulls_is_a_tight_lower_bound(rng):
         resting = record["vertex"][0, :, 2 * WIDTH : 4 * WIDTH]
         resting += 0.17 * any_direction(rng)[:, None]
         expected = coal_gap(hull_of(np.unique(resting.T, axis=0)), hull)[0]
-        found = hull_distance(record, scene.solids, scene.bounds, poses, -1, any_direction(rng))
+        found = hull_distance(record, scene._layout.solids, scene._layout.bounds, poses, -1, any_direction(rng))
         assert found <= max(expected, 0)
         assert expected < TIGHT or found > expected - TIGHT
         apart += expected > 0

@@ -41,7 +41,7 @@ def proved(rig, points, shapes, clearance):
     task, scene = np.zeros(1, TASK), cnp.Scene(shapes)
     task["clearance"] = task["start"]["need"] = task["goal"]["need"] = clearance
     task["points"], task["curve"][0, : points.shape[1], : len(points)] = len(points), points.T
-    return run_proof(rig.record, scene.solids, scene.bounds, task)
+    return run_proof(rig.record, scene._layout.solids, scene._layout.bounds, task)
 
 
 def any_curve(rig, rng):

@@ -112,7 +112,7 @@ def test_the_seed_alone_decides_a_layout():
     state = random.getstate()
     for first, second in zip(layouts(None, 50), layouts(None, 50), strict=True):
         assert first.targets == second.targets
-        assert_array_equal(first.scene.solids, second.scene.solids)
+        assert_array_equal(first.scene._layout.solids, second.scene._layout.solids)
     assert random.getstate() == state
 
 

@@ -54,7 +54,7 @@ def test_eight_threads_give_the_same_plans(a, b):
 
 def test_global_random_state_and_the_arguments_are_untouched(a):
     def state():
-        return random.getstate(), np.random.get_state(), a["q0"].copy(), a["scene"].solids.copy()  # noqa: NPY002
+        return random.getstate(), np.random.get_state(), a["q0"].copy(), a["scene"]._layout.solids.copy()  # noqa: NPY002
 
     before = state()
     motion(a)

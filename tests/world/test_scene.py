@@ -22,7 +22,7 @@ SHAPES = (
 def test_solids_and_names():
     scene = Scene(iter(SHAPES))
     dimensions = [(0.1, 0.2, 0, 0, 0), (0, 0, 0, 0, 0.1), (0, 0, 0.3, 0.1, 0), (0, 0, 0.3, 0, 0.1)]
-    assert_array_equal(scene.solids, [POSE.flat + row for row in dimensions])
+    assert_array_equal(scene._layout.solids, [POSE.flat + row for row in dimensions])
     assert scene.names == ("part", "sphere 1", "part", "capsule 3")
     assert tuple(scene) == scene.obstacles == SHAPES
 
@@ -32,11 +32,11 @@ def test_arrays_have_one_type_for_any_count(count, columns):
     built = Scene([SHAPES[0]] * count)
     for scene in (built, pickle.loads(pickle.dumps(built))):
         assert len(scene) == count
-        assert (scene.solids.shape, scene.solids.dtype) == ((count, 17), np.float64)
-        assert (scene.bounds.shape, scene.bounds.dtype) == ((6, columns), np.float32)
-        assert scene.solids.flags.carray and scene.bounds.flags.carray
-        assert (scene.bounds[:3, count:] == np.float32(1e30)).all()
-        assert (scene.bounds[3:, count:] == np.float32(-1e30)).all()
+        assert (scene._layout.solids.shape, scene._layout.solids.dtype) == ((count, 17), np.float64)
+        assert (scene._layout.bounds.shape, scene._layout.bounds.dtype) == ((6, columns), np.float32)
+        assert scene._layout.solids.flags.carray and scene._layout.bounds.flags.carray
+        assert (scene._layout.bounds[:3, count:] == np.float32(1e30)).all()
+        assert (scene._layout.bounds[3:, count:] == np.float32(-1e30)).all()
 
 
 @pytest.mark.parametrize("spread", [1, 99])
@@ -53,14 +53,14 @@ def test_bounds_are_tight_and_enclose_what_coal_measures(spread):
             for row, outward in enumerate([*-np.eye(3), *np.eye(3)]):
                 wall, request = coal.Halfspace(-outward, -200.0), coal.DistanceRequest()
                 extent = 200 - coal.distance(solid, placed, wall, coal.Transform3s(), request, coal.DistanceResult())
-                assert -1e-9 <= outward.sum() * float(scene.bounds[row, index]) - extent <= 1e-6 * spread
+                assert -1e-9 <= outward.sum() * float(scene._layout.bounds[row, index]) - extent <= 1e-6 * spread
 
 
 def test_shapes_are_immutable_and_survive_pickle_and_repr():
     for shape in SHAPES:
         for copy in (pickle.loads(pickle.dumps(shape)), eval(repr(shape))):
             assert (type(copy), copy.name) == (type(shape), shape.name)
-            assert_allclose(Scene([copy]).solids, Scene([shape]).solids, atol=1e-5)
+            assert_allclose(Scene([copy])._layout.solids, Scene([shape])._layout.solids, atol=1e-5)
         for field in ("pose", "name", "size", "radius", "height"):
             with pytest.raises(AttributeError):
                 setattr(shape, field, 1)
