@@ -32,11 +32,11 @@ def extend_reach(robot: Record, body: int) -> None:
 
 
 @kernel
-def mount_bodies(robots: Robots, poses: Matrix) -> None:
-    """Move each body's geometry from its link's frame into its carrier's, in which the link has the given pose."""
+def mount_bodies(robots: Robots, first: int, poses: Matrix) -> None:
+    """Move bodies, from `first` on, from their links' frames to their carriers', given the links' poses there."""
     robot = robots[0]
-    for body in range(robot.bodies):
-        pose, vertex = read_frame(poses, body), robot.vertex
+    for body in range(first, first + len(poses)):
+        pose, vertex = read_frame(poses, body - first), robot.vertex
         move_row(pose, robot.bound, body)
         for sphere in range(robot.first_sphere[body], robot.first_sphere[body + 1]):
             move_row(pose, robot.sphere, sphere)

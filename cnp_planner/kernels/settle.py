@@ -14,7 +14,7 @@ from cnp_planner.kernels.vectors import Array
 def settle(world: World, task: Record, goal: Record, a: Array, b: Array, first: bool, last: bool, step: float) -> bool:
     """Time and prove the task's path, which runs from exactly `a` to `b`, with at least this step.
 
-    It is all or part of the way to a goal. The `first` part has the start's line or velocity, and the `last` the goal's.
+    It is all or part of the way to a goal. The `first` part has the start's line or velocity, the `last` the goal's.
     """
     robot, start, polygon = world.robot, task.start, local(POLYGON)
     head, tail = start.line_points if first else 0, goal.line_points if last else 0

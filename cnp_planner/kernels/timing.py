@@ -19,8 +19,8 @@ from cnp_planner.kernels.vectors import Array
 SPLIT = 4  # Cells in a span.
 MOST_SPANS = 3 * POINTS  # A path, and a straight line at each end.
 CELLS = SPLIT * MOST_SPANS
-PASSES = 4
-DEEPEST_CUT = 1.8  # Of the acceleration in one pass. What is still too much must come from the velocity.
+PASSES = 8
+DEEPEST_CUT = 2.0  # Of the acceleration in one pass. Near the torque limits a small cut can cure a large excess.
 _EDGES = np.arange(WIDTH) / SPLIT
 _SLOPE, _BEND, _SLOPE_AT_EDGE = weights(_EDGES + 0.5 / SPLIT, 1), weights(_EDGES + 0.5 / SPLIT, 2), weights(_EDGES, 1)
 
@@ -155,7 +155,6 @@ def ease(profile: Record, demand: Record, points: int, step: float) -> None:
                     cut[cell] = max(cut[cell], excess * 1.005)
     for cell in range(profile.cells):
         profile.room[cell] /= min(cut[cell], DEEPEST_CUT)
-        profile.cruise[cell] /= max(cut[cell] / DEEPEST_CUT, 1) ** 0.5
 
 
 @routine

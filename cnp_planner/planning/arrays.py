@@ -4,8 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cnp_planner.kernels.records import ROBOT
-from cnp_planner.planning.packing import EMPTY_HANDED, Load, body_names, packed
+from cnp_planner.planning.packing import EMPTY_HANDED, Load, body_names, copy_of, packed
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 
@@ -28,6 +27,6 @@ def _allowing(robot: Robot, fingers: tuple[float, ...], scene: Scene, load: Load
     pairs = records["pair"][0, : records["pairs"].item()].tolist()
     kept = [(a, b) for a, b in pairs if a >= len(bodies) or frozenset((bodies[a], bodies[b])) not in allowed]
     if len(kept) < len(pairs):
-        records = records.view(np.uint8).copy().view(ROBOT)
+        records = copy_of(records)
         records["pairs"], records["pair"][0, : len(kept)] = len(kept), np.reshape(kept, (-1, 2))
     return records, *scene._layout._replace(ignored=ignored)

@@ -26,7 +26,7 @@ def failure(problem: Problem, robot: Robot) -> PlanningError:
     line = f"retreat of {request.needs.retreat:g} m" if at_start else f"approach of {request.needs.approach:g} m"
     match outcome:
         case outcomes.UNREACHABLE:
-            return UnreachableGoal(_out_of_reach(request.goals, robot))
+            return UnreachableGoal(_out_of_reach(request.goals))
         case outcomes.TILTED:
             cause = (
                 f"tilts the tool by more than max_tilt, {request.needs.max_tilt:g} rad, from its direction at the start"
@@ -70,11 +70,11 @@ def overlap(robots: np.ndarray, q: np.ndarray, scene: Scene, body: int, other: i
     return max(-min(gaps, default=0.0), 0.0)
 
 
-def _out_of_reach(goals: np.ndarray, robot: Robot) -> str:
+def _out_of_reach(goals: np.ndarray) -> str:
     distance = np.linalg.norm(goals[goals[:, GOAL_KIND] != JOINT_GOAL, 9:12], axis=1).min(initial=math.inf)
     where = "the goal, which" if len(goals) == 1 else f"any of the {len(goals)} goals. The nearest"
     hint = " If its position is in millimetres or centimetres, convert it to metres." if distance > 5 else ""
-    return f"no configuration within the joint limits puts {robot.tool} at {where} is {distance:.3g} m from the base.{hint}"
+    return f"no configuration within the joint limits puts the tool at {where} is {distance:.3g} m from the base.{hint}"
 
 
 def _contact(problem: Problem, robot: Robot) -> str:

@@ -1,7 +1,8 @@
 """What the hand holds, as a body: one hull swept by a ball, and spheres that enclose it."""
 
+from functools import lru_cache
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,19 @@ class Held(NamedTuple):
 
 
 def held_body(shape: Shape) -> Held:
+    dimensions = (
+        None if isinstance(shape, Mesh | PointCloud) else tuple(getattr(shape, key) for key in shape._DIMENSIONS)
+    )
+    return _of_primitive(type(shape), dimensions) if dimensions else _of_shape(shape)
+
+
+@lru_cache(maxsize=64)
+def _of_primitive(kind: Any, dimensions: tuple[Any, ...]) -> Held:
+    """Callers often make the same shape anew for each plan."""
+    return _of_shape(kind(*dimensions))
+
+
+def _of_shape(shape: Shape) -> Held:
     hull, pad = _hull(shape)
     low, high = hull.min(axis=0) - pad, hull.max(axis=0) + pad
     centre, half = (low + high) / 2, (high - low) / 2

@@ -10,7 +10,7 @@ from cnp_planner.kernels import records
 from cnp_planner.kernels.bodies import mount_bodies
 from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.planning.hand import Held, chain_of_spheres, held_body
-from cnp_planner.world.pose import Pose
+from cnp_planner.world.pose import Pose, unchecked_pose
 from cnp_planner.world.robot import Body, Robot, frame_ids, load_robot
 from cnp_planner.world.shapes import Shape
 
@@ -38,32 +38,52 @@ class _Template(NamedTuple):
     links: list[int]  # The pinocchio frame of each body.
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def packed(robot: Robot, fingers: tuple[float, ...], load: Load = EMPTY_HANDED) -> np.ndarray:
     """An array of one `ROBOT`."""
     held = held_body(load.holding) if load.holding else None
-    template = _template(robot, (len(_padded(held.hull)), len(held.spheres)) if held else None)
-    result, data = template.record.view(np.uint8).copy().view(records.ROBOT), robot.model.createData()
-    pin.framesForwardKinematics(robot.model, data, np.append(np.zeros(len(robot.joint_names)), fingers))
-    record, links = result[0], np.array([data.oMf[link].homogeneous for link in template.links])
-    poses = template.inverses[record["frame"][: len(links)]] @ links
-    tool = np.vstack([record["tool"].reshape(4, 3).T, (0, 0, 0, 1)])
-    if load.offset:
-        tool = tool @ load.offset.matrix
-        record["tool"] = _flat(tool)
-    payload = pin.Inertia(load.payload, tool[:3, 3].copy(), np.zeros((3, 3)))
+    unloaded, hand = _with_fingers(robot, fingers, (len(_padded(held.hull)), len(held.spheres)) if held else None)
+    if load == EMPTY_HANDED:
+        return unloaded
+    record = (result := copy_of(unloaded))[0]
+    tool = unchecked_pose(tuple(record["tool"].tolist()))
+    pose = tool = tool @ load.offset if load.offset else tool
+    record["tool"], payload = tool.flat, pin.Inertia(load.payload, np.zeros(3), np.zeros((3, 3)))
     if held and load.holding:
-        poses[record["held"]] = pose = tool @ load.holding.pose.matrix
+        pose, payload = tool @ load.holding.pose, pin.Inertia.FromBox(load.payload, *(2 * held.half).tolist())
+        payload.lever = held.centre
         _set_held(record, held)
-        box = pin.Inertia.FromBox(load.payload, *(2 * held.half).tolist())
-        payload = pin.SE3(pose).act(pin.Inertia(load.payload, held.centre, box.inertia))
-    _set_masses(record, robot, data, template.inverses, payload)
-    mount_bodies(result, poses[:, :3].transpose(0, 2, 1).reshape(-1, 12))
-    if (reach := record["reach"].max()) > MAX_REACH:
-        raise ValueError(
-            f"the arm and what it holds reach {reach:.3g} m, over the limit of {MAX_REACH:g}. Is it in mm?"
-        )
+        mount_bodies(result, record["held"], np.array([pose.flat]))
+        _check_reach(record, "what the hand holds")
+    _set_mass(record, len(robot.joint_names) - 1, hand + pin.SE3(pose.matrix).act(payload))
     return result
+
+
+def copy_of(records: np.ndarray) -> np.ndarray:
+    """As bytes, which is many times quicker than field by field."""
+    return records.view(np.uint8).copy().view(records.dtype)
+
+
+@lru_cache(maxsize=16)
+def _with_fingers(
+    robot: Robot, fingers: tuple[float, ...], held_size: tuple[int, int] | None
+) -> tuple[np.ndarray, pin.Inertia]:
+    """The record with nothing held yet, and the inertia that its last frame carries."""
+    template, data, arm = _template(robot, held_size), robot.model.createData(), len(robot.joint_names)
+    record = (result := copy_of(template.record))[0]
+    pin.framesForwardKinematics(robot.model, data, np.append(np.zeros(arm), fingers))
+    links = np.array([data.oMf[link].homogeneous for link in template.links])
+    poses = template.inverses[record["frame"][: len(links)]] @ links
+    mount_bodies(result, 0, poses[:, :3].transpose(0, 2, 1).reshape(-1, 12))
+    _check_reach(record, f"robot {robot.name!r}")
+    carried = [pin.Inertia.Zero()] * (arm + 1)
+    for joint in range(1, robot.model.njoints):
+        frame = _carrier(robot, joint)
+        pose = pin.SE3(template.inverses[frame]) * data.oMi[joint]
+        carried[frame] = carried[frame] + pose.act(robot.model.inertias[joint])
+    for joint, inertia in enumerate(carried[1:]):
+        _set_mass(record, joint, inertia)
+    return result, carried[-1]
 
 
 def body_names(robot: Robot, holding: Shape | None) -> list[str]:
@@ -115,12 +135,17 @@ def _check_size(robot: Robot, bodies: list[Body]) -> None:
             raise ValueError(f"robot {robot.name!r} has {count} {what}, and the planner takes at most {limit}")
 
 
+def _check_reach(record: np.void, what: str) -> None:
+    if (reach := record["reach"].max()) > MAX_REACH:
+        raise ValueError(f"{what} reaches {reach:.3g} m, and the planner takes at most {MAX_REACH:g}. Is it in mm?")
+
+
 def _flat(pose: np.ndarray) -> np.ndarray:
     return pose[:3].T.ravel()
 
 
 def _padded(hull: np.ndarray) -> np.ndarray:
-    return hull.take(range(len(hull) + -len(hull) % WIDTH), axis=0, mode="wrap")
+    return hull.take(np.arange(len(hull) + -len(hull) % WIDTH), axis=0, mode="wrap")
 
 
 def _carrier(robot: Robot, joint: int) -> int:
@@ -155,16 +180,9 @@ def _set_limits(record: np.void, robot: Robot) -> None:
     record["step"] = np.clip(np.median(record["acceleration"][arm] / record["jerk"][arm]), 0.02, 0.1)
 
 
-def _set_masses(record: np.void, robot: Robot, data: pin.Data, inverses: np.ndarray, payload: pin.Inertia) -> None:
-    carried = [pin.Inertia.Zero()] * (len(inverses) - 1) + [payload]
-    for joint in range(1, robot.model.njoints):
-        frame = _carrier(robot, joint)
-        carried[frame] = carried[frame] + (pin.SE3(inverses[frame]) * data.oMi[joint]).act(robot.model.inertias[joint])
-    arm = slice(len(carried) - 1)
-    record["mass"][arm], record["mass_centre"][arm] = zip(
-        *((part.mass, part.lever) for part in carried[1:]), strict=True
-    )
-    record["inertia"][arm, :9] = [part.inertia.ravel() for part in carried[1:]]
+def _set_mass(record: np.void, joint: int, inertia: pin.Inertia) -> None:
+    record["mass"][joint], record["mass_centre"][joint] = inertia.mass, inertia.lever
+    record["inertia"][joint, :9] = inertia.inertia.ravel()
 
 
 def _set_bodies(record: np.void, bodies: list[Body]) -> None:

@@ -76,7 +76,7 @@ def nearest(
     tool: str | Pose | None = None,
     holding: Shape | None = None,
 ) -> Nearest | None:
-    """The closest of the pairs that `plan` keeps apart, leaving out the controller's shapes. None if there is no pair."""
+    """The closest of the pairs that `plan` keeps apart, but for the controller's shapes. None if there is no pair."""
     robot, load = checked_load(robot, tool, holding, 0.0)
     (joints, fingers), scene = configuration(q, "q", robot), checked_scene(scene)
     world = world_of(robot, fingers, scene, load)

@@ -62,7 +62,7 @@ class Trajectory:
         return self._states(t)
 
     def at(self, t: float) -> Samples:
-        """The state at one time, with `q`, `qd` and `qdd` of shape (joints,). After the end, the arm is at rest there."""
+        """The state at one time, with `q`, `qd` and `qdd` of shape (joints,). After the end, the arm rests there."""
         return Samples(*(values[0] for values in self._states(np.array([self._checked_time(t, "t")]))))
 
     def is_free(self, scene: Scene | None, after: float = 0.0) -> bool:

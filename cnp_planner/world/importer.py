@@ -52,6 +52,7 @@ def import_robot(
     with reading(urdf) as text:
         model = pin.buildModelFromXML(text)
         joints = _count_arm_joints(model, tool)
+        _check_mimics(text, list(model.names)[1 : joints + 1])
         directories = [str(directory) for directory in (urdf.parent, *package_dirs)]
         geometry = pin.buildGeomFromUrdfString(model, text, pin.COLLISION, package_dirs=directories)
         links = _pieces_by_link(model, geometry)
@@ -85,6 +86,15 @@ def import_robot(
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_bytes(content)
     return read_robot(folder.resolve())
+
+
+def _check_mimics(text: str, arm: list[str]) -> None:
+    """Fingers are set together or one by one, so a finger may copy another. Any other mimic would be ignored."""
+    for joint in ElementTree.fromstring(text).findall("joint[mimic]"):
+        mimic = joint.findall("mimic")[0].attrib
+        copies = float(mimic.get("multiplier", 1)) == 1 and float(mimic.get("offset", 0)) == 0
+        if not copies or {joint.get("name"), mimic.get("joint")} & set(arm):
+            raise ValueError(f"joint {joint.get('name')!r} is a mimic, which is supported only as a copy of a finger")
 
 
 def _count_arm_joints(model: pin.Model, tool: str) -> int:
