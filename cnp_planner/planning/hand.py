@@ -66,7 +66,7 @@ def chain_of_spheres(ends: np.ndarray, radius: float) -> tuple[np.ndarray, float
     length = float(np.linalg.norm(ends[1] - ends[0]))
     gaps = min(int(np.ceil(length / (0.8 * radius + 1e-9))), CELLS - 1)
     enough = float(np.hypot(radius, length / max(gaps, 1) / 2))
-    return np.column_stack([np.linspace(*ends, gaps + 1), np.full(gaps + 1, enough)]), enough - radius
+    return np.column_stack([np.linspace(ends[0], ends[1], gaps + 1), np.full(gaps + 1, enough)]), enough - radius
 
 
 def _hull(shape: Shape) -> tuple[np.ndarray, float]:

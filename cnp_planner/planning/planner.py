@@ -27,7 +27,7 @@ from cnp_planner.world.shapes import Shape
 Goal = Pose | JointGoal | PositionGoal | ArrayLike
 
 CLEARANCE = 0.002
-POLISH, BUDGET = 2, 56  # Steps of refinement: the least for a proposal, and the most for them all.
+POLISH, BUDGET = 4, 90  # Steps of refinement: the least for a proposal, and the most for them all.
 PATIENCE = 16  # Slices of search before the first restart.
 ROUTES = 3  # That refinement may fail on, before a motion that stops at each corner is accepted.
 GOAL_METRES, GOAL_RADIANS = 1e-4, 5e-4
