@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
+from cnp_planner.planning.hand import held_body
+from cnp_planner.planning.packing import Load, body_names
 from cnp_planner.sim.client import Client, pybullet
-from cnp_planner.sim.solids import BASE, NO_SHAPE, hull_shapes
+from cnp_planner.sim.solids import BASE, NO_SHAPE, held_shapes, hull_shapes
 from cnp_planner.world.robot import Robot, frame_ids
+from cnp_planner.world.shapes import Shape
 
 
 class Arm(NamedTuple):
@@ -23,6 +26,7 @@ class Arm(NamedTuple):
     pieces: dict[int, str]  # Each convex piece of the collision model, with the name of its body.
     fixed: set[int]  # The pieces that no joint moves.
     pairs: list[tuple[int, int]]  # The pieces that can collide with each other.
+    held: int | None  # The piece that is what the hand holds.
 
 
 class _Link(NamedTuple):
@@ -34,23 +38,45 @@ class _Link(NamedTuple):
     inertia: pin.Inertia = pin.Inertia.Zero()
 
 
-def add_arm(client: Client, robot: Robot) -> Arm:
+def add_arm(client: Client, robot: Robot, load: Load) -> Arm:
     model, ids = robot.model, frame_ids(robot.model)
-    tool = model.frames[ids[robot.tool]]
-    solids = [(model.frames[ids[body.name]], hull) for body in robot.bodies for hull in body.hulls]
-    links = [_moving_link(model, joint) for joint in range(1, model.njoints)]
-    links.append(_Link(tool.parentJoint, tool.placement))
-    links += [_Link(frame.parentJoint, frame.placement, hull_shapes(client, hull)) for frame, hull in solids]
-    body, indices = _assemble(client, links)
+    frame = model.frames[ids[robot.tool]]
+    tool = _Link(frame.parentJoint, frame.placement * pin.SE3(load.offset.matrix) if load.offset else frame.placement)
+    solids = []
+    for part in robot.bodies:
+        frame = model.frames[ids[part.name]]
+        solids += [
+            (part.name, _Link(frame.parentJoint, frame.placement, hull_shapes(client, hull))) for hull in part.hulls
+        ]
+    if load.holding:
+        solids.append(
+            (body_names(robot, load.holding)[len(robot.bodies)], _held_link(client, tool, load.holding, load.payload))
+        )
+    else:
+        tool = tool._replace(inertia=pin.Inertia(load.payload, np.zeros(3), np.zeros((3, 3))))
+    moving = [_moving_link(model, joint) for joint in range(1, model.njoints)]
+    body, indices = _assemble(client, [*moving, tool, *(link for _, link in solids)])
 
-    frames = {piece: frame for piece, (frame, _) in zip(indices[model.nv + 1 :], solids, strict=True)}
-    pieces = {piece: frame.name for piece, frame in frames.items()}
-    fixed = {piece for piece, frame in frames.items() if frame.parentJoint == 0}
-    of_body = [[piece for piece, name in pieces.items() if name == part.name] for part in robot.bodies]
+    pieces = {piece: name for piece, (name, _) in zip(indices[model.nv + 1 :], solids, strict=True)}
+    carriers = {piece: link.parent for piece, (_, link) in zip(pieces, solids, strict=True)}
+    held = indices[-1] if load.holding else None
+    of_body = [
+        [piece for piece, name in pieces.items() if name == part.name and piece != held] for part in robot.bodies
+    ]
     pairs = [pair for i, j in robot.pairs for pair in product(of_body[i], of_body[j])]
+    if held is not None:
+        pairs += [(piece, held) for piece, joint in carriers.items() if joint < tool.parent]
     for pair in combinations(pieces, 2):
         client.setCollisionFilterPair(body, body, *pair, pair in pairs)
-    return Arm(body, indices[: model.nv], indices[model.nv], pieces, fixed, pairs)
+    fixed = {piece for piece, joint in carriers.items() if joint == 0}
+    return Arm(body, indices[: model.nv], indices[model.nv], pieces, fixed, pairs, held)
+
+
+def _held_link(client: Client, tool: _Link, shape: Shape, mass: float) -> _Link:
+    """As in the planner, the mass fills the shape's bounding box."""
+    shapes, extent = held_shapes(client, shape), held_body(shape)
+    inertia = pin.Inertia(mass, extent.centre, pin.Inertia.FromBox(mass, *(2 * extent.half).tolist()).inertia)
+    return _Link(tool.parent, tool.placement * pin.SE3(shape.pose.matrix), shapes, inertia=inertia)
 
 
 def _moving_link(model: pin.Model, joint: int) -> _Link:

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from cnp_planner.sim.client import pybullet
 
 NEAR, FAR = 0.05, 20.0  # Metres from the eye, between which things are drawn.
@@ -35,3 +37,11 @@ class Camera:
     def projection(self) -> tuple[float, ...]:
         """OpenGL's projection matrix, column by column."""
         return pybullet.computeProjectionMatrixFOV(self.fov_degrees, self.width / self.height, NEAR, FAR)
+
+    def unproject(self, depth: np.ndarray) -> np.ndarray:
+        """The base-frame point of each pixel of OpenGL's (height, width) depth buffer, or NaN where it is empty."""
+        rows, columns = np.indices(depth.shape)
+        x, y = columns / self.width, 1 - (rows + 1) / self.height  # pybullet samples a pixel's lower left corner.
+        clip = 2 * np.stack([x, y, depth, np.ones(depth.shape)], axis=-1) - 1
+        points = clip @ np.linalg.inv(np.reshape(self.view, (4, 4)) @ np.reshape(self.projection, (4, 4)))
+        return np.where(depth[..., None] < 1 - 1e-6, points[..., :3] / points[..., 3:], np.nan)

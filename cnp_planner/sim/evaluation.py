@@ -7,10 +7,13 @@ import numpy as np
 import pinocchio as pin
 
 from cnp_planner.planning.trajectory import Trajectory
+from cnp_planner.sim.ends import refuse_buried, resting_pairs
 from cnp_planner.sim.simulator import STEP, Contact, Simulator
 from cnp_planner.world.checks import MAX_LENGTH, refusal
-from cnp_planner.world.pose import as_pose
+from cnp_planner.world.pose import Pose, as_pose
 from cnp_planner.world.scene import Scene
+
+FIRST_REACH = 0.01  # Metres.
 
 Touches = dict[tuple[str, str], float]
 """For each link and the obstacle or link that it touches, the time in seconds at which it first does."""
@@ -48,9 +51,11 @@ def check(trajectory: Trajectory, scene: Scene | None = None, *, dt: float = STE
     contacts: Touches = {}
     with _at_start(trajectory, scene) as simulator:
         samples = trajectory.sample(dt)
-        for t, q in zip(samples.t.tolist(), samples.q, strict=True):
+        resting = resting_pairs(simulator, samples.q, trajectory.fingers)
+        for t, q, pairs in zip(samples.t.tolist(), samples.q, resting, strict=True):
             simulator.place(q, trajectory.fingers)
-            close = simulator.within(min(max(gap, 0.0), 2 * MAX_LENGTH))
+            simulator.allow(pairs)
+            close = _closest(simulator) if nearest is None else simulator.within(max(gap, 0.0))
             _note(contacts, [contact for contact in close if contact.gap <= 0], t)
             for contact in close:
                 if contact.gap < gap:
@@ -62,14 +67,18 @@ def rollout(trajectory: Trajectory, scene: Scene | None = None) -> Rollout:
     """Have the motors follow the trajectory at 1 kHz, under gravity and within the robot's effort limits."""
     contacts: Touches = {}
     with _at_start(trajectory, scene) as simulator:
-        planned = trajectory.sample(STEP).q
+        _, planned, rates, _ = trajectory.sample(STEP)
+        resting = resting_pairs(simulator, planned, trajectory.fingers)
         t, velocity = STEP * np.arange(len(planned)), np.diff(planned, axis=0) / STEP
         q, torque = planned.copy(), np.empty_like(velocity)
+        simulator.place(planned[0], trajectory.fingers, rates[0])
         for k in range(len(velocity)):
+            simulator.allow(resting[k] | resting[k + 1])
             simulator.step(planned[k], velocity[k])
             q[k + 1], _, torque[k] = simulator.state()
             _note(contacts, simulator.touching(), float(t[k]))
-        miss = as_pose(trajectory.robot.tool_pose(planned[-1]), "the end").inverse() @ simulator.tool_pose()
+        end = as_pose(trajectory.robot.tool_pose(planned[-1]), "the end") @ (trajectory.tool_offset or Pose())
+        miss = end.inverse() @ simulator.tool_pose()
     metres, radians = math.hypot(*miss.position), math.hypot(*pin.log3(miss.rotation))
     return Rollout(t, q, torque, contacts, float(abs(q - planned).max()), metres, radians)
 
@@ -77,9 +86,19 @@ def rollout(trajectory: Trajectory, scene: Scene | None = None) -> Rollout:
 def _at_start(trajectory: Trajectory, scene: Scene | None) -> Simulator:
     if not isinstance(trajectory, Trajectory):
         raise refusal("trajectory", trajectory, "a Trajectory, from plan")
-    simulator = Simulator(trajectory.robot, scene)
-    simulator.place(trajectory.sample(max(trajectory.duration, STEP)).q[0], trajectory.fingers)
+    tool, holding, payload = trajectory.tool_offset, trajectory.holding, trajectory.payload
+    simulator = Simulator(trajectory.robot, scene, tool=tool, holding=holding, payload=payload)
+    simulator.place(trajectory.at(0.0).q, trajectory.fingers)
+    refuse_buried(simulator)
     return simulator
+
+
+def _closest(simulator: Simulator) -> list[Contact]:
+    """Look near first, because pybullet measures every triangle in reach."""
+    reach = FIRST_REACH
+    while not (close := simulator.within(reach)) and reach < 2 * MAX_LENGTH:
+        reach *= 2
+    return close
 
 
 def _note(touches: Touches, contacts: list[Contact], t: float) -> None:

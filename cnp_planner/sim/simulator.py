@@ -1,11 +1,13 @@
 """A robot among obstacles, in pybullet."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cnp_planner.planning.request import checked_load, checked_scene
 from cnp_planner.sim.arm import add_arm
 from cnp_planner.sim.camera import Camera
 from cnp_planner.sim.client import Client, pybullet
@@ -14,6 +16,7 @@ from cnp_planner.world.checks import numbers, refusal
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
+from cnp_planner.world.shapes import Shape
 
 STEP = 0.001  # Seconds.
 GRAVITY = 9.81
@@ -23,8 +26,11 @@ taken for a blow. All of a process's engines share the setting, so it is changed
 SOLVER_RESIDUAL = 1e-12  # At the default, torques are off by tenths of a newton metre.
 
 
+Pair = tuple[str, str]
+
+
 class Contact(NamedTuple):
-    """A link, an obstacle or another link, and the metres between them: negative where they overlap."""
+    """A link or the held shape, an obstacle or another of those, and the metres between: negative in an overlap."""
 
     link: str
     other: str
@@ -35,32 +41,66 @@ class Simulator:
     """A robot with a fixed base, at home in a scene, in an engine of its own. Use it in a `with` block, or `close` it.
 
     As in the planner, links meet each other only in `robot.pairs`, and links that no joint moves meet no obstacle.
-    `client`, `arm` and `obstacles` (body numbers, in the scene's order) give access to the rest of pybullet.
+    `tool`, `holding` and `payload` are as in `plan`. `client`, `arm` and `obstacles` (a list of body numbers for each,
+    in the scene's order) give access to the rest of pybullet.
     """
 
-    def __init__(self, robot: Robot, scene: Scene | None = None, *, gui: bool = False) -> None:
+    def __init__(
+        self,
+        robot: Robot,
+        scene: Scene | None = None,
+        *,
+        tool: str | Pose | None = None,
+        holding: Shape | None = None,
+        payload: float = 0.0,
+        gui: bool = False,
+    ) -> None:
         if not isinstance(robot, Robot):
             raise refusal("robot", robot, "a Robot, from load_robot")
-        if not isinstance(scene := Scene() if scene is None else scene, Scene):
-            raise refusal("scene", scene, "a Scene or None")
-        self.robot, self.client = robot, Client(gui)
+        (self.robot, load), self.scene = checked_load(robot, tool, holding, payload), checked_scene(scene)
+        self.client = Client(gui)
         self.client.setGravity(0.0, 0.0, -GRAVITY)
         self.client.setPhysicsEngineParameter(fixedTimeStep=STEP, solverResidualThreshold=SOLVER_RESIDUAL)
-        self.arm = add_arm(self.client, robot)
-        self.obstacles = [add_obstacle(self.client, shape) for shape in scene]
+        self.arm = add_arm(self.client, self.robot, load)
+        self.obstacles = [add_obstacle(self.client, shape) for shape in self.scene]
         self._joints = self.arm.joints[: len(robot.joint_names)]
         self._names = {(self.arm.body, piece): name for piece, name in self.arm.pieces.items()}
-        self._names |= {(body, BASE): name for body, name in zip(self.obstacles, scene.names, strict=True)}
+        for bodies, name in zip(self.obstacles, self.scene.names, strict=True):
+            self._names |= {(body, BASE): name for body in bodies}
+        self._allowed: set[frozenset[str]] = set()
+        self.allow(())
         self.place(robot.home, robot.fingers)
 
-    def place(self, q: ArrayLike, fingers: Sequence[float]) -> None:
-        """Put the arm at `q` and the fingers at `fingers`, at rest, with the motors holding them there."""
+    def place(self, q: ArrayLike, fingers: Sequence[float], qd: ArrayLike | None = None) -> None:
+        """Put the arm at `q` and the fingers at `fingers`, with the motors holding them. It is at rest, or has `qd`."""
         q, fingers = numbers(q, len(self._joints), "q"), numbers(fingers, len(self.robot.fingers), "fingers")
         joints, positions = self.arm.joints, q + fingers
-        for joint, position in zip(joints, positions, strict=True):
-            self.client.resetJointState(self.arm.body, joint, position)
+        velocities = ([0.0] * len(q) if qd is None else numbers(qd, len(q), "qd")) + [0.0] * len(fingers)
+        for joint, position, velocity in zip(joints, positions, velocities, strict=True):
+            self.client.resetJointState(self.arm.body, joint, position, velocity)
         efforts = [*self.robot.limits.effort, *self.robot.model.effortLimit[len(q) :]]
-        self._drive(joints, positions, [0.0] * len(joints), efforts)
+        self._drive(joints, positions, velocities, efforts)
+
+    def move(self, name: str, pose: Pose | ArrayLike) -> None:
+        """Put an obstacle at another pose, as `Scene.move` does."""
+        self.scene = self.scene.move(name, pose)
+        for own, shape, bodies in zip(self.scene.names, self.scene, self.obstacles, strict=True):
+            for body in bodies if own == name else ():
+                self.client.resetBasePositionAndOrientation(body, shape.pose.position, shape.pose.quat_xyzw)
+
+    def allow(self, pairs: Iterable[Pair]) -> None:
+        """Until the next call, these pairs and the scene's own pass through each other and are not reported."""
+        allowed = {frozenset(pair) for pair in (*self.scene.allowed, *pairs)}
+        if changed := allowed ^ self._allowed:
+            body = self.arm.body
+            candidates = [((body, first), (body, second)) for first, second in self.arm.pairs]
+            candidates += [
+                ((body, piece), (other, BASE)) for piece, other in product(self.arm.pieces, chain(*self.obstacles))
+            ]
+            for first, second in candidates:
+                if (names := frozenset((self._names[first], self._names[second]))) in changed:
+                    self.client.setCollisionFilterPair(body, second[0], first[1], second[1], names not in allowed)
+        self._allowed = allowed
 
     def step(self, q: ArrayLike, qd: ArrayLike) -> None:
         """Simulate `STEP` seconds, in which the arm should leave `q` at the velocity `qd`.
@@ -87,7 +127,7 @@ class Simulator:
     def within(self, reach: float) -> list[Contact]:
         """The pairs that are now at most `reach` metres apart. A link of several pieces may give several."""
         closest = self.client.getClosestPoints
-        points = [point for body in self.obstacles for point in closest(self.arm.body, body, reach)]
+        points = [point for body in chain(*self.obstacles) for point in closest(self.arm.body, body, reach)]
         points += [point for pair in self.arm.pairs for point in closest(self.arm.body, self.arm.body, reach, *pair)]
         return self._contacts(points, reach)
 
@@ -104,18 +144,12 @@ class Simulator:
 
     def render(self, camera: Camera) -> np.ndarray:
         """A uint8 (height, width, 3) picture, drawn on the processor. It needs no display."""
-        rgba = self.client.getCameraImage(
-            camera.width,
-            camera.height,
-            camera.view,
-            camera.projection,
-            lightDirection=camera.light,
-            lightAmbientCoeff=0.5,
-            lightDiffuseCoeff=0.55,
-            renderer=pybullet.ER_TINY_RENDERER,
-            flags=pybullet.ER_NO_SEGMENTATION_MASK,
-        )[2]
+        rgba = self._image(camera)[2]
         return np.asarray(rgba, np.uint8).reshape(camera.height, camera.width, 4)[..., :3].copy()
+
+    def points(self, camera: Camera) -> np.ndarray:
+        """A depth camera's (height, width, 3) points in the base frame, the arm's too. NaN where it sees nothing."""
+        return camera.unproject(np.asarray(self._image(camera)[3], float).reshape(camera.height, camera.width))
 
     def close(self) -> None:
         self.client.close()
@@ -125,6 +159,19 @@ class Simulator:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _image(self, camera: Camera) -> tuple[Any, ...]:
+        return self.client.getCameraImage(
+            camera.width,
+            camera.height,
+            camera.view,
+            camera.projection,
+            lightDirection=camera.light,
+            lightAmbientCoeff=0.5,
+            lightDiffuseCoeff=0.55,
+            renderer=pybullet.ER_TINY_RENDERER,
+            flags=pybullet.ER_NO_SEGMENTATION_MASK,
+        )
 
     def _drive(self, joints: list[int], q: list[float], qd: list[float], efforts: Iterable[float]) -> None:
         self.client.setJointMotorControlArray(
@@ -138,6 +185,7 @@ class Simulator:
                 link, other_link = (other_link, link) if (other_link, link) in self.arm.pairs else (link, other_link)
             elif link in self.arm.fixed:
                 continue
-            if gap <= reach:
-                contacts.append(Contact(self._names[body, link], self._names[other_body, other_link], gap))
+            names = self._names[body, link], self._names[other_body, other_link]
+            if gap <= reach and frozenset(names) not in self._allowed:
+                contacts.append(Contact(*names, gap))
         return contacts
