@@ -7,7 +7,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "flow": set(),
-    "world": set(),
+    "world": {"kernels"},
     "kernels": set(),
     "planning": {"world", "kernels"},
     "sim": {"world", "planning"},

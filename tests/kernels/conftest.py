@@ -29,6 +29,12 @@ class Rig(NamedTuple):
     def anywhere(self, rng, count):
         return rng.uniform(self.robot.limits.lower, self.robot.limits.upper, (count, len(self.robot.joint_names)))
 
+    def with_pairs(self, count):
+        """A record that keeps only its first pairs apart. Those of links come before those of shells."""
+        record = self.record.copy()
+        record["pairs"] = count
+        return record
+
     def with_fingers(self, path):
         return np.column_stack([path, np.tile(self.robot.fingers, (len(path), 1))])
 
@@ -47,7 +53,9 @@ class Rig(NamedTuple):
 
 def _link(name, size, centre):
     box = f'<origin xyz="{centre}"/><geometry><box size="{size}"/></geometry>'
-    return f'<link name="{name}"><collision>{box}</collision></link>'
+    inertia = '<inertia ixx="0.003" iyy="0.004" izz="0.002" ixy="0.0005" ixz="-0.0003" iyz="0.0002"/>'
+    mass = f'<inertial><origin xyz="{centre}" rpy="0.3 0.2 0.1"/><mass value="0.4"/>{inertia}</inertial>'
+    return f'<link name="{name}">{mass}<collision>{box}</collision></link>'
 
 
 @pytest.fixture(scope="session")

@@ -8,16 +8,27 @@ from generated import obstacles_of
 from scipy.spatial.transform import Rotation
 
 import cnp_planner as cnp
-from cnp_planner.kernels.arguments import Matrix, Robots, Table, Vector
+from cnp_planner.kernels.arguments import Indices, Links, Matrix, Robots, Table, Vector
 from cnp_planner.kernels.compile import kernel
 from cnp_planner.kernels.convex import Pair, distance
 from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.kernels.memory import store
-from cnp_planner.kernels.records import ROBOT, World
+from cnp_planner.kernels.records import BALL, ROBOT, World
 from cnp_planner.kernels.solids import measure
 from cnp_planner.kernels.vectors import load_vec, read_frame, read_vec, store_vec
 
+
+def triangle(corners, pose):
+    return cnp.Mesh.from_triangles(np.reshape(corners, (3, 3)), [(0, 1, 2)], pose=pose)
+
+
 SHAPES = {
+    "triangle": (triangle, [(0.1, 0, 0, -0.1, 0.15, 0, -0.05, -0.1, 0.1)]),
+    "obtuse triangle": (triangle, [(0, 0.02, 0, 0.3, 0, 0, -0.2, 0, 0)]),
+    "sliver": (triangle, [(0.3, 0, 0, -0.3, 0, 0, 0.1, 1e-7, 0)]),
+    "triangle on a line": (triangle, [(0.1, 0.1, 0, 0.2, 0.2, 0, -0.1, -0.1, 0)]),
+    "triangle at a point": (triangle, [(0.1, 0, 0) * 3]),
+    "huge triangle": (triangle, [(30, 0, 0, -20, 20, 0, -20, -20, 0)]),
     "box": (cnp.Box, [(0.3, 0.1, 0.2)]),
     "plate": (cnp.Box, [(0.4, 0.3, 0.0)]),
     "segment": (cnp.Box, [(0.0, 0.5, 0.0)]),
@@ -44,10 +55,14 @@ def point_distances(solids: Matrix, points: Table, out: Table):
 
 
 @kernel
-def hull_distance(robots: Robots, solids: Matrix, bounds: Table, poses: Matrix, other: int, guess: Vector):
+def hull_distance(
+    robots: Robots, solids: Matrix, bounds: Table, links: Links, points: Matrix, ignored: Indices,
+    poses: Matrix, other: int, guess: Vector,
+):  # fmt: skip
     """From the first 32 vertices at two poses to an obstacle or, if `other` is negative, to the next 32."""
-    pair = Pair((0, 2 * WIDTH), read_frame(poses, 0), read_frame(poses, 1), other, (2 * WIDTH, 4 * WIDTH))
-    return distance(World(robots[0], solids, bounds), pair, read_vec(guess, 0), 0.0, 1e3)
+    skin = solids[other, BALL] if other >= 0 else 0.0
+    pair = Pair((0, 2 * WIDTH), read_frame(poses, 0), read_frame(poses, 1), -1, other, (2 * WIDTH, 4 * WIDTH), skin)
+    return distance(World(robots[0], solids, bounds, links, points, ignored), pair, read_vec(guess, 0), 0.0, 1e3)
 
 
 def any_pose(rng, spread, aligned=False):
@@ -65,8 +80,18 @@ def hull_of(points):
     return coal.Convex.convexHull(vector, True, "Qt"), coal.Transform3s()
 
 
+def flat_hull(corners):
+    """coal measures no distance to its own triangles."""
+    points, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()
+    points.extend(np.array(corners))
+    faces.append(coal.Triangle(0, 1, 2))
+    return coal.Convex(points, faces)
+
+
 def placed(shape):
-    return solid(*obstacles_of(cnp.Scene([shape]))), coal.Transform3s(shape.pose.rotation, shape.pose.position)
+    is_mesh = isinstance(shape, cnp.Mesh)
+    geometry = flat_hull(shape.vertices) if is_mesh else solid(*obstacles_of(cnp.Scene([shape])))
+    return geometry, coal.Transform3s(shape.pose.rotation, shape.pose.position)
 
 
 def coal_gap(first, second):
@@ -127,7 +152,7 @@ def test_distance_to_an_obstacle_is_a_tight_lower_bound(name, rng):
         record, poses, hull, aligned = moving_hull(rng, trial)
         shape = brought_near(name, rng, hull, rng.choice([-0.005, -1e-5, 1e-4, 0.002, 0.05]), aligned)
         scene, expected = cnp.Scene([shape]), coal_gap(placed(shape), hull)[0]
-        found = hull_distance(record, scene._layout.solids, scene._layout.bounds, poses, 0, any_direction(rng))
+        found = hull_distance(record, *scene._layout, poses, 0, any_direction(rng))
         assert found <= max(expected, 0)
         assert expected < TIGHT or found > expected - TIGHT
 
@@ -139,7 +164,7 @@ def test_distance_between_hulls_is_a_tight_lower_bound(rng):
         resting = record["vertex"][0, :, 2 * WIDTH : 4 * WIDTH]
         resting += 0.17 * any_direction(rng)[:, None]
         expected = coal_gap(hull_of(np.unique(resting.T, axis=0)), hull)[0]
-        found = hull_distance(record, scene._layout.solids, scene._layout.bounds, poses, -1, any_direction(rng))
+        found = hull_distance(record, *scene._layout, poses, -1, any_direction(rng))
         assert found <= max(expected, 0)
         assert expected < TIGHT or found > expected - TIGHT
         apart += expected > 0

@@ -10,7 +10,7 @@ from cnp_planner.kernels.ik import SOLVER, ik_step
 from cnp_planner.kernels.kinematics import CHAIN, forward, jacobian, sine_cosine, tool_frame
 from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.vectors import read_frame, store_frame, store_vec
+from cnp_planner.kernels.vectors import store_frame, store_vec
 
 
 @kernel
@@ -41,8 +41,11 @@ def solve(robots: Robots, target: Vector, q: Table):
     for joint in range(robot.joints):
         store(solver.chain.q, joint, load(q, joint))
         store(solver.blocked, joint, 0)
+    for row in range(12):
+        store(solver.target, row, target[row])
+        store(solver.cares, row % 3, 1)
     for iteration in range(30):
-        arrived = ik_step(robot, solver, read_frame(target, 0), target, iteration < 0)
+        arrived = ik_step(robot, solver, target, iteration < 0)
     for joint in range(robot.joints):
         store(q, joint, load(solver.chain.q, joint))
     return arrived

@@ -7,22 +7,19 @@ from scipy.interpolate import BSpline
 from scipy.spatial.transform import Rotation
 
 import cnp_planner as cnp
-from cnp_planner.kernels.arguments import Matrix, Robots, Table, Tables, Tasks
+from cnp_planner.kernels.arguments import Robots, Table, Tables
 from cnp_planner.kernels.compile import kernel
 from cnp_planner.kernels.contacts import SWEEP
 from cnp_planner.kernels.lanes import WIDTH, spread
 from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.proof import CUBICS, prove, sweep_spans
-from cnp_planner.kernels.records import TASK, World
+from cnp_planner.kernels.proof import CUBICS, sweep_spans
+from cnp_planner.kernels.records import TASK
+from cnp_planner.kernels.steps import recheck
 
 SAMPLES = 241
 HAIR = 3e-6  # Just more than coal's own error.
 SPARE = 5e-4
-
-
-@kernel
-def run_proof(robots: Robots, solids: Matrix, bounds: Table, tasks: Tasks):
-    return prove(World(robots[0], solids, bounds), tasks[0], tasks[0].goal[0])
+ROOMY = 0.025
 
 
 @kernel
@@ -32,16 +29,14 @@ def find_sags(robots: Robots, cubics: Tables, first: float, width: float, sags: 
         for power in range(4):
             store(spans.cubic, (joint, power), load(cubics, (joint, power)))
     sweep_spans(robot, spans, spread(first), width, sweep)
-    for body in range(robot.bodies):
+    for body in range(robot.first_shell):
         store(sags, body, load(sweep.sag, robot.frame[body]))
 
 
 def proved(rig, points, shapes, clearance):
-    """With the whole clearance asked for at the ends too."""
-    task, scene = np.zeros(1, TASK), cnp.Scene(shapes)
-    task["clearance"] = task["start"]["need"] = task["goal"]["need"] = clearance
-    task["points"], task["curve"][0, : points.shape[1], : len(points)] = len(points), points.T
-    return run_proof(rig.record, scene._layout.solids, scene._layout.bounds, task)
+    """For the links alone. The last point stands for both ends, so it must have the clearance for that to be asked."""
+    record, layout = rig.with_pairs(len(rig.robot.pairs)), cnp.Scene(shapes)._layout
+    return recheck(record, *layout, np.zeros(1, TASK), points.T.copy(), points[-1].copy(), clearance)
 
 
 def any_curve(rig, rng):
@@ -61,13 +56,14 @@ def grazes(rig, rng, count):
     """Free curves, each with a plane that the links just reach on the way: the frame at that point, and its q."""
     while count:
         points, path = any_curve(rig, rng)
-        if least_gap(rig, path, [], 0.025) < 0.025:
+        with_end = np.vstack([path, points[-1]])
+        if least_gap(rig, with_end, [], ROOMY) < ROOMY:
             continue
-        moving = np.concatenate(rig.vertices(path)[1:], axis=1)
+        moving = np.concatenate(rig.vertices(with_end)[1:], axis=1)
         for turn in Rotation.random(8, rng=rng):
             height = moving @ turn.apply([0.0, 0.0, 1.0])
             sample, vertex = np.unravel_index(height.argmax(), height.shape)
-            if count and 0 < sample < SAMPLES - 1:
+            if count and 0 < sample < SAMPLES - 1 and height[-1].max() < height.max() - SPARE:
                 count -= 1
                 yield points, cnp.Pose(moving[sample, vertex], quat_xyzw=turn.as_quat()), path[sample]
 
@@ -102,6 +98,33 @@ def test_a_graze_is_never_passed(rig, clearance, rng):
     assert np.mean(passed) > 0.8
 
 
+def soups_resting_on(frame, rng):
+    """Meshes and clouds that touch a frame's xy plane from above at its origin, each with its radius there."""
+    x, y = np.meshgrid(*[np.linspace(-0.1, 0.1, 11)] * 2)
+    cell = (11 * np.arange(10)[:, None] + np.arange(10)).reshape(-1, 1)
+    faces = np.vstack([np.add(cell, (0, 1, 12)), np.add(cell, (0, 12, 11))])
+    for heights in (0 * x, x * x + y * y, np.where(x * x + y * y < 1e-9, 0, rng.uniform(0.01, 0.3, x.shape))):
+        grid = np.column_stack([x.ravel(), y.ravel(), heights.ravel()])
+        yield cnp.Mesh.from_triangles(grid, faces, pose=frame), 0.0
+    yield cnp.Mesh.from_triangles(grid, [(60, 60, 61)], pose=frame), 0.0
+    for radius, count, depth in [(0.0, 0, 0.0), (0.0, 400, 0.0), (0.002, 400, 0.004), (0.01, 60, 0.5)]:
+        points = np.vstack([rng.uniform((-0.1, -0.1, 0), (0.1, 0.1, depth), (count, 3)), np.zeros(3)])
+        yield cnp.PointCloud(np.add(points, (0, 0, radius)), radius, pose=frame), radius
+
+
+@pytest.mark.parametrize("clearance", [0.0, 0.002])
+def test_a_graze_of_a_mesh_or_a_cloud_is_never_passed(rig, clearance, rng):
+    passed, far = [], cnp.PointCloud(rng.normal(5, 0.02, (40, 3)))
+    for points, frame, q in grazes(rig, rng, 15):
+        touching, above = (frame @ cnp.Pose((0, 0, clearance + gap)) for gap in (-HAIR, SPARE))
+        for soup, radius in soups_resting_on(touching, rng):
+            lowest = cnp.Sphere(radius, pose=touching @ cnp.Pose((0, 0, radius)))
+            assert least_gap(rig, q[None], [lowest], 1.0) < clearance + HAIR
+            assert not proved(rig, points, [far, soup], clearance), soup
+            passed.append(proved(rig, points, [far, soup.moved(above)], clearance))
+    assert np.mean(passed) > 0.8
+
+
 def test_one_grazed_obstacle_is_found_at_any_place_among_many(panda, rng):
     for place, (points, frame, _) in enumerate(grazes(panda, rng, 3 * WIDTH)):
         shapes = resting_on(frame @ cnp.Pose((0, 0, 0.02))) * 5
@@ -115,6 +138,8 @@ def test_a_link_that_nears_another_is_never_passed(rig, rng):
     while len(passed) < 40:
         points, path = any_curve(rig, rng)
         gap = least_gap(rig, path, [], 0.04)
+        if least_gap(rig, points[-1:], [], 0.05) < max(gap, 0.0) + SPARE:
+            continue
         if gap < 0.04:
             assert not proved(rig, points, [], max(gap + HAIR, 0.0))
         if SPARE < gap < 0.04:

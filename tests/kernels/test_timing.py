@@ -4,21 +4,19 @@ import numpy as np
 import pytest
 from scipy.interpolate import BSpline
 
-from cnp_planner.kernels.arguments import Robots, Tasks, Vector
-from cnp_planner.kernels.compile import kernel
+import cnp_planner as cnp
+from cnp_planner.kernels.paths import PROGRESS
 from cnp_planner.kernels.records import POINTS, TASK
-from cnp_planner.kernels.timing import time_path
-
-
-@kernel
-def run_timing(robots: Robots, tasks: Tasks, start: Vector, goal: Vector):
-    return time_path(robots[0], tasks[0], start, goal)
+from cnp_planner.kernels.steps import refine
 
 
 def timed(rig, path):
+    """With nothing to collide with."""
     task, joints = np.zeros(1, TASK), path.shape[1]
-    task["path"][0, :joints] = path.T
-    if not run_timing(rig.record, task, path[0].copy(), path[-1].copy()):
+    task["tilt"], task["start"]["q"][0, :joints], task["goal"]["q"][0, 0, :joints] = np.inf, path[0], path[-1]
+    with np.errstate(invalid="ignore"):
+        detours = (path - path[0] - np.outer(PROGRESS, path[-1] - path[0])).T[None].astype(np.float32, order="C")
+    if not refine(rig.with_pairs(0), *cnp.Scene()._layout, task, detours, np.zeros(1, np.int64), 0, 0):
         return None
     count, step = task["points"].item(), task["step"].item()
     return BSpline(step * np.arange(-3, count + 1), task["curve"][0, :joints, :count].T, 3), step * (count - 3)

@@ -21,7 +21,7 @@ from cnp_planner.learning.shards import make_shard
 from cnp_planner.learning.training import EVALUATIONS
 from cnp_planner.planning.model import Model
 from cnp_planner.planning.problem import Problem
-from cnp_planner.planning.request import Request
+from cnp_planner.planning.request import checked_request
 
 ROBOT = cnp.load_robot()
 SCENE = cnp.Scene([cnp.Cylinder(0.04, 0.6, pose=cnp.Pose((0.35, 0, 0.3)), name="post")])
@@ -41,7 +41,7 @@ def shard(recorded):
 def test_expert_paths_are_free_and_include_the_recording(shard):
     ends, detours = shard.ends.astype(float), shard.detours.astype(np.float32)
     free = [
-        bool(Problem(Request(start, ROBOT.fingers, end, SCENE), ROBOT, 0.001, 0).unrefined(detour, 0))
+        bool(Problem(checked_request(start, cnp.JointGoal(end), SCENE, ROBOT), ROBOT, 0.001, 0).unrefined(detour, 0))
         for (start, end), detour in zip(ends, detours, strict=True)
     ]
     assert len(free) > 500 and np.mean(free) > 0.99

@@ -57,3 +57,29 @@ def checked_plan():
         return trajectory
 
     return plan
+
+
+@pytest.fixture
+def down():
+    """The tool at a position, pointing down."""
+    return lambda *position: cnp.Pose(position, quat_xyzw=(1, 0, 0, 0))
+
+
+@pytest.fixture
+def gap_along():
+    """The least gap of the links over a motion, up to 1 cm, by coal."""
+
+    def gap(trajectory, shapes):
+        q = trajectory.sample(0.002).q
+        path = np.column_stack([q, np.tile(trajectory.fingers, (len(q), 1))])
+        return min(
+            (gap.metres for gap in checker.panda().gaps(obstacles_of(cnp.Scene(shapes)), path, 0.01)), default=0.01
+        )
+
+    return gap
+
+
+@pytest.fixture
+def tool_path(pose_at):
+    """The tool's (samples, 4, 4) poses over a motion, by pinocchio."""
+    return lambda trajectory: np.array([pose_at(q).homogeneous for q in trajectory.sample(0.004).q])

@@ -27,7 +27,7 @@ def test_solids_and_names():
     assert tuple(scene) == scene.obstacles == SHAPES
 
 
-@pytest.mark.parametrize(("count", "columns"), [(0, 16), (1, 16), (16, 16), (17, 32)])
+@pytest.mark.parametrize(("count", "columns"), [(0, 0), (1, 16), (16, 16), (17, 32)])
 def test_arrays_have_one_type_for_any_count(count, columns):
     built = Scene([SHAPES[0]] * count)
     for scene in (built, pickle.loads(pickle.dumps(built))):
@@ -56,6 +56,27 @@ def test_bounds_are_tight_and_enclose_what_coal_measures(spread):
                 assert -1e-9 <= outward.sum() * float(scene._layout.bounds[row, index]) - extent <= 1e-6 * spread
 
 
+def test_add_move_remove_and_allow_each_give_a_new_scene():
+    scene, elsewhere = Scene(SHAPES), Pose((0, 1, 0), rpy=(0, 0, 1))
+    lid = Box((0.1, 0.1, 0.1), pose=POSE @ Pose((0, 0, 0.3)), name="part")
+    added = scene.add(lid).allow("panda_hand", "part").allow("panda_hand", "capsule 3").allow("panda_hand", "part")
+    assert added.obstacles == (*SHAPES, lid)
+    assert added.allowed == (("panda_hand", "part"), ("panda_hand", "capsule 3"))
+    moved = added.move("part", elsewhere)
+    poses = [elsewhere, POSE, elsewhere, POSE, elsewhere @ Pose((0, 0, 0.3))]
+    assert_allclose(moved._layout.solids[:, :12], [pose.flat for pose in poses], atol=1e-12)
+    assert_array_equal(moved._layout.solids[:, 12:], added._layout.solids[:, 12:])
+    assert (moved.names, moved.allowed) == (added.names, added.allowed)
+    removed = scene.allow("part", "panda_hand").remove("part")
+    assert ([type(shape) for shape in removed], removed.allowed) == ([Sphere, Capsule], ())
+    assert (scene.obstacles, scene.allowed, scene["part"].pose) == (SHAPES, (), POSE)
+
+
+def test_removing_an_obstacle_does_not_pass_an_allowance_to_another():
+    scene = Scene([Sphere(radius) for radius in (0.1, 0.2, 0.3)]).allow("panda_hand", "sphere 1").remove("sphere 0")
+    assert [scene[name].radius for _, name in scene.allowed] == [0.2]
+
+
 def test_shapes_are_immutable_and_survive_pickle_and_repr():
     for shape in SHAPES:
         for copy in (pickle.loads(pickle.dumps(shape)), eval(repr(shape))):
@@ -79,6 +100,12 @@ def test_shapes_are_immutable_and_survive_pickle_and_repr():
         (lambda: Capsule(radius=-1, height=1), "radius.*from 0 to 100, got -1"),
         (lambda: Sphere(radius=1, pose=(0, 0, 1)), "pose must be a Pose"),
         (lambda: Sphere(radius=1, name=3), "name must be a string"),
+        (lambda: Scene(SHAPES).remove("prat"), "name must be .*part, sphere 1, capsule 3, got 'prat'"),
+        (lambda: Scene().move("part", POSE), "name must be .*none"),
+        (lambda: Scene(SHAPES).move("part", (0, 0, 1)), "pose must be a Pose"),
+        (lambda: Scene(SHAPES).add(POSE), r"obstacles\[4\] must be a Box"),
+        (lambda: Scene(SHAPES).allow("panda_hand", SHAPES[0]), "allowed must be two names"),
+        (lambda: Scene(SHAPES, allowed=("panda_hand", "part")), "allowed must be two names"),
         (lambda: Scene(SHAPES[0]), "obstacles must be a list of shapes"),
         (lambda: Scene([SHAPES[0], POSE]), r"obstacles\[1\] must be a Box.*got Pose"),
         (lambda: Scene(itertools.repeat(SHAPES[0])), "at most 1,000,000"),
