@@ -10,8 +10,11 @@ from typing import NamedTuple
 import franka
 import numpy as np
 import pinocchio as pin
+from demands import PLAIN, Demands, broken_constraints
 from gaps import Arm, Gap, transform
 from problem_file import Obstacle, Problem
+from soups import Soup
+from torques import torque_share
 
 GOAL_METRES, GOAL_RADIANS = 1e-4, 1e-3
 HARD_RATES = {"velocity": franka.VELOCITY, "acceleration": franka.ACCELERATION, "jerk": franka.JERK}
@@ -23,6 +26,7 @@ NEAR, NEAR_GROWTH = 0.05, 3.0
 _MIDDLE_SLACK = 0.02  # The planner may take another point as a link's middle.
 _END_SLACK = 1e-4  # It reads the gap at an end up to this much too small.
 _COAL_PRECISION = 2e-6
+RESTING, SINKING = -5e-4, 1e-4  # What is held may be so far in an obstacle at an end, and go so much deeper near there.
 
 
 class Verdict(NamedTuple):
@@ -40,28 +44,52 @@ def panda() -> Arm:
     return Arm(franka.URDF, franka.SRDF, franka.PACKAGES)
 
 
+@cache
+def capsules() -> Arm:
+    return Arm(franka.CAPSULES_URDF, franka.SRDF, franka.PACKAGES, capsules=True)
+
+
+def loaded(demands: Demands) -> Arm:
+    """The Panda with what it holds."""
+    if not (held := demands.held):
+        return panda()
+    return panda().holding(held, franka.TOOL, demands.tool * transform(held.placement))
+
+
 def check(problem: Problem, q: np.ndarray) -> Verdict:
     """Check that positions `q` (samples, 7) solve a problem."""
     verdict = check_motion(q, problem.obstacles, [problem.finger_opening] * 2)
     if not np.isfinite(q).all():
         return verdict
-    return verdict._replace(faults=[*_missed_ends(problem, q), *verdict.faults])
+    return verdict._replace(faults=[*missed_ends(q, problem.q_start, transform(problem.goal)), *verdict.faults])
 
 
 def check_motion(
-    q: np.ndarray, obstacles: Sequence[Obstacle], fingers: Sequence[float], clearance: float = CLEARANCE
+    q: np.ndarray,
+    obstacles: Sequence[Obstacle | Soup],
+    fingers: Sequence[float],
+    clearance: float = CLEARANCE,
+    demands: Demands = PLAIN,
 ) -> Verdict:
-    """Check the limits and the gaps of a motion from rest to rest, wherever it goes."""
+    """Check the limits, the gaps and the constraints of a motion that ends at rest, wherever it goes."""
     if not np.isfinite(q).all():
         return Verdict(["position: not finite"], [], np.nan, np.nan, np.nan)
-    path = np.column_stack([q, np.tile(fingers, (len(q), 1))])
-    gaps = panda().gaps(obstacles, path, clearance + SIGHT)
-    faults, lapses = list(_too_quick(q, HARD_RATES)), list(_too_quick(q, PROMISED_RATES))
+    arm, path = loaded(demands), with_fingers(q, fingers)
+    gaps = arm.gaps(obstacles, path, clearance + SIGHT)
+    commands = np.vstack([q[0] - np.outer((3, 2, 1), demands.qd0) * franka.CYCLE, q, q[[-1, -1, -1]]])
+    faults, lapses = list(_too_quick(commands, HARD_RATES)), list(_too_quick(commands, PROMISED_RATES))
     if (q < np.minimum(franka.LOWER, q[0]) - 1e-9).any() or (q > np.maximum(franka.UPPER, q[0]) + 1e-9).any():
         faults.append("position: a joint passes its limit")
-    if gaps and min(gaps).metres <= 0:
-        faults.append(f"collision: {_told(min(gaps))}")
-    if short := next(_too_close(gaps, path, clearance), None):
+    if (share := torque_share(arm.model, with_fingers(commands, fingers), demands)) > 1:
+        faults.append(f"torque: {share:.1%} of its limit")
+    ends = _Ends(arm, path, gaps, clearance, demands)
+    if hit := next((gap for gap in sorted(gaps) if gap.metres <= 0 and not ends.rests(gap)), None):
+        faults.append(f"collision: {_told(hit)}")
+    if overlap := next(_capsule_overlaps(path, clearance), None):
+        faults.append(f"capsules: {_told(overlap)}")
+    faults += broken_constraints(q, arm.poses(franka.TOOL, path) @ demands.tool.homogeneous, demands)
+    close = (gap for gap in sorted(gaps) if gap.metres < clearance - _COAL_PRECISION)
+    if short := next((gap for gap in close if not (ends.keeps_half(gap) or ends.rests(gap))), None):
         lapses.append(f"clearance: {_told(short)}")
     return Verdict(
         faults,
@@ -72,44 +100,67 @@ def check_motion(
     )
 
 
+def with_fingers(q: np.ndarray, fingers: Sequence[float]) -> np.ndarray:
+    return np.column_stack([q, np.tile(fingers, (len(q), 1))])
+
+
 def pose_error(q: np.ndarray, goal: pin.SE3, tool: str = franka.TOOL) -> tuple[float, float]:
     """Metres and radians from the tool at arm positions `q` to a pose."""
     error = goal.actInv(panda().pose(tool, np.append(q, (0.0, 0.0))))
     return float(np.linalg.norm(error.translation)), float(np.linalg.norm(pin.log3(error.rotation)))
 
 
-def _missed_ends(problem: Problem, q: np.ndarray) -> Iterator[str]:
-    if (offset := np.abs(q[0] - problem.q_start).max()) > 1e-6:
+def missed_ends(
+    q: np.ndarray, start: Sequence[float] | np.ndarray, goal: pin.SE3 | np.ndarray, demands: Demands = PLAIN
+) -> Iterator[str]:
+    """`goal` is a pose of the tool, or only a position."""
+    if (offset := np.abs(q[0] - start).max()) > 1e-6:
         yield f"start: {offset:.2g} rad off"
-    metres, radians = pose_error(q[-1], transform(problem.goal))
+    if isinstance(goal, np.ndarray):
+        goal = pin.SE3((panda().pose(franka.TOOL, np.append(q[-1], (0.0, 0.0))) * demands.tool).rotation, goal)
+    metres, radians = pose_error(q[-1], goal * demands.tool.inverse())
     if metres > GOAL_METRES or radians > GOAL_RADIANS:
         yield f"goal: {metres:.2g} m and {radians:.2g} rad off"
 
 
-def _too_quick(q: np.ndarray, limits: dict) -> Iterator[str]:
-    at_rest_outside = np.vstack([q[[0, 0, 0]], q, q[[-1, -1, -1]]])
+def _too_quick(commands: np.ndarray, limits: dict) -> Iterator[str]:
     for order, (name, limit) in enumerate(limits.items(), 1):
-        share = np.max(np.abs(np.diff(at_rest_outside, order, axis=0)) / franka.CYCLE**order / limit)
+        share = np.max(np.abs(np.diff(commands, order, axis=0)) / franka.CYCLE**order / limit)
         if share > 1 + 1e-6:
             yield f"{name}: {share:.1%} of its limit"
 
 
-def _too_close(gaps: list[Gap], path: np.ndarray, clearance: float) -> Iterator[Gap]:
-    tight_ends = [gap for gap in gaps if gap.sample in (0, len(path) - 1) and gap.metres < clearance + _END_SLACK]
-    near = NEAR + NEAR_GROWTH * clearance + _MIDDLE_SLACK
+class _Ends:
+    """The gaps that lack the clearance at the two ends of a path, and what they excuse near there."""
 
-    @cache
-    def middle(link: str, sample: int) -> np.ndarray:
-        return panda().middle(link, path[sample])
+    def __init__(self, arm: Arm, path: np.ndarray, gaps: list[Gap], clearance: float, demands: Demands = PLAIN) -> None:
+        self._tight = [gap for gap in gaps if gap.sample in (0, len(path) - 1) and gap.metres < clearance + _END_SLACK]
+        self._middle = cache(lambda link, sample: arm.middle(link, path[sample]))
+        self._reach = NEAR + NEAR_GROWTH * clearance + _MIDDLE_SLACK
+        self._held = demands.held and demands.held.name
 
-    for gap in sorted(gaps):
-        if gap.metres < clearance - _COAL_PRECISION and not any(
-            end.link == gap.link
-            and gap.metres > (end.metres - _END_SLACK) / 2
-            and np.linalg.norm(middle(gap.link, gap.sample) - middle(gap.link, end.sample)) < near
-            for end in tight_ends
-        ):
-            yield gap
+    def keeps_half(self, gap: Gap) -> bool:
+        return any(gap.metres > (end.metres - _END_SLACK) / 2 and self._near(gap, end) for end in self._tight)
+
+    def rests(self, gap: Gap) -> bool:
+        return gap.link == self._held and any(end.metres >= RESTING for end in self.no_deeper_than(gap))
+
+    def no_deeper_than(self, gap: Gap) -> Iterator[Gap]:
+        for end in self._tight:
+            if end.other == gap.other and gap.metres > end.metres - SINKING - _COAL_PRECISION and self._near(gap, end):
+                yield end
+
+    def _near(self, gap: Gap, end: Gap) -> bool:
+        return end.link == gap.link and bool(
+            np.linalg.norm(self._middle(gap.link, gap.sample) - self._middle(end.link, end.sample)) < self._reach
+        )
+
+
+def _capsule_overlaps(path: np.ndarray, clearance: float) -> Iterator[Gap]:
+    """A pair that overlaps at the start may stay as deep while it is near there."""
+    gaps = capsules().gaps((), path, SINKING)
+    start = _Ends(capsules(), path, [gap for gap in gaps if gap.sample == 0], clearance)
+    return (gap for gap in sorted(gaps) if gap.metres < 0 and not any(start.no_deeper_than(gap)))
 
 
 def _told(gap: Gap) -> str:

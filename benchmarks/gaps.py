@@ -1,6 +1,9 @@
 """Distances between an arm's links and what is around them, by pinocchio and coal alone."""
 
 from collections.abc import Iterable
+from copy import copy
+from functools import cache
+from heapq import heappop, heappush
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +12,8 @@ import coal
 import numpy as np
 import pinocchio as pin
 from problem_file import Obstacle, Placement
+from scipy.spatial import ConvexHull
+from soups import Soup
 
 
 class Gap(NamedTuple):
@@ -32,50 +37,95 @@ def solid(obstacle: Obstacle) -> coal.CollisionGeometry:
 class Arm:
     """A URDF's kinematics and collision shapes, each mesh as its convex hull. Configurations include the fingers."""
 
-    def __init__(self, urdf: Path, srdf: Path, packages: Path) -> None:
+    def __init__(self, urdf: Path, srdf: Path, packages: Path, *, capsules: bool = False) -> None:
+        """With `capsules`, the URDF draws each capsule as a cylinder and two spheres."""
         self.model = pin.buildModelFromUrdf(str(urdf))
-        self.shapes = pin.buildGeomFromUrdf(self.model, str(urdf), pin.COLLISION, package_dirs=[str(packages)])
-        self._corners: dict[str, list[np.ndarray]] = {}  # Of the boxes around a link's shapes, in its frame.
-        self._links, levers = [], []
-        for shape in self.shapes.geometryObjects:
+        self.shapes = pin.GeometryModel()
+        self._links: list[str] = []
+        self._corners: list[np.ndarray] = []  # Of the box around each shape, in its joint's frame.
+        self._planes: list[np.ndarray] = []  # That enclose each shape, in its own frame.
+        drawn = pin.buildGeomFromUrdf(self.model, str(urdf), pin.COLLISION, package_dirs=[str(packages)])
+        for shape in drawn.geometryObjects:
             if isinstance(shape.geometry, coal.BVHModelBase):
                 shape.geometry.buildConvexHull(True, "Qt")
                 shape.geometry = shape.geometry.convex
-            frame, corners = self.model.frames[shape.parentFrame], _corners(shape)
-            self._links.append(frame.name)
-            self._corners.setdefault(frame.name, []).extend(frame.placement.actInv(corner) for corner in corners)
-            levers.append(self._lever(shape.parentJoint, np.linalg.norm(corners, axis=1).max()))
-        self._levers = np.array(levers)
+            elif capsules and isinstance(shape.geometry, coal.Cylinder):
+                shape.geometry = coal.Capsule(shape.geometry.radius, 2 * shape.geometry.halfLength)
+            elif capsules:
+                continue
+            self._add(shape, self.model.frames[shape.parentFrame].name)
         self.shapes.addAllCollisionPairs()
         pin.removeCollisionPairs(self.model, self.shapes, str(srdf))
+
+    def holding(self, held: Obstacle, frame: str, pose: pin.SE3) -> "Arm":
+        """The arm with one more link, at `pose` in a frame. Only the links beyond that frame's joint may touch it."""
+        arm, index = copy(self), self.model.getFrameId(frame)
+        arm.shapes, arm._links = self.shapes.copy(), self._links.copy()
+        arm._corners, arm._planes = self._corners.copy(), self._planes.copy()
+        joint, placement = self.model.frames[index].parentJoint, self.model.frames[index].placement * pose
+        arm._add(pin.GeometryObject(held.name, joint, index, placement, solid(held)), held.name)
+        for other, shape in enumerate(self.shapes.geometryObjects):
+            if shape.parentJoint < joint:
+                arm.shapes.addCollisionPair(pin.CollisionPair(other, len(self._links)))
+        return arm
+
+    def _add(self, shape: pin.GeometryObject, link: str) -> None:
+        shape.geometry.computeLocalAABB()
+        box = shape.geometry.aabb_local
+        corners = np.array(list(product(*zip(box.min_, box.max_, strict=True))))
+        outline = shape.geometry.points() if isinstance(shape.geometry, coal.ConvexBase) else corners
+        self.shapes.addGeometryObject(shape)
+        self._links.append(link)
+        self._corners.append(corners @ shape.placement.rotation.T + shape.placement.translation)
+        self._planes.append(ConvexHull(outline, qhull_options="QJ").equations)
 
     def pose(self, frame: str, q: np.ndarray) -> pin.SE3:
         data = self.model.createData()
         pin.framesForwardKinematics(self.model, data, q)
         return data.oMf[self.model.getFrameId(frame)].copy()
 
+    def poses(self, frame: str, path: np.ndarray) -> np.ndarray:
+        """A frame's 4x4 matrix at each row of a path."""
+        fixed = self.model.frames[self.model.getFrameId(frame)]
+        return self._joint_poses(path)[fixed.parentJoint] @ fixed.placement.homogeneous
+
     def middle(self, link: str, q: np.ndarray) -> np.ndarray:
-        corners = np.array(self._corners[link])
-        return self.pose(link, q).act((corners.min(axis=0) + corners.max(axis=0)) / 2)
+        own = [index for index, name in enumerate(self._links) if name == link]
+        corners, joint = np.vstack([self._corners[i] for i in own]), self.shapes.geometryObjects[own[0]].parentJoint
+        return self._joint_poses(q[None])[joint][0, :3] @ np.append((corners.min(axis=0) + corners.max(axis=0)) / 2, 1)
 
-    def gaps(self, obstacles: Iterable[Obstacle], path: np.ndarray, under: float) -> list[Gap]:
-        """Every gap below `under` at any row of `path`. Links that are fixed to the base may touch obstacles.
+    def gaps(self, obstacles: Iterable[Obstacle | Soup], path: np.ndarray, under: float) -> list[Gap]:
+        """Every gap below `under` at any row of `path`. Links that are fixed to the base may touch obstacles."""
+        obstacles, joints = list(obstacles), self._joint_poses(path)
+        found = self._convex_gaps([one for one in obstacles if isinstance(one, Obstacle)], path, joints, under)
+        for soup, index in product([one for one in obstacles if isinstance(one, Soup)], range(len(self._links))):
+            if (shape := self.shapes.geometryObjects[index]).parentJoint:
+                poses, travel = joints[shape.parentJoint] @ shape.placement.homogeneous, self._travel(index, joints, 0)
+                near = soup.gaps(shape.geometry, self._planes[index], poses, travel, under)
+                found += [Gap(metres, sample, self._links[index], soup.name) for sample, metres in near.items()]
+        return found
 
-        A pair is not measured again until the joints have moved enough for its gap to be that small.
-        """
+    def _convex_gaps(
+        self, obstacles: list[Obstacle], path: np.ndarray, joints: list[np.ndarray], under: float
+    ) -> list[Gap]:
+        """A pair is not measured again until one has moved enough, as the other sees it, for so small a gap."""
         shapes, names = self._among(obstacles)
-        pairs = [(pair.first, pair.second) for pair in shapes.collisionPairs]
-        levers = np.pad(self._levers, ((0, len(names) - len(self._levers)), (0, 0)))
-        travel = levers[pairs].sum(axis=1) @ np.abs(np.diff(path, axis=0, prepend=path[:1])).cumsum(axis=0).T
-        data, placed, due, found = self.model.createData(), pin.GeometryData(shapes), np.zeros(len(pairs), int), []
-        while (sample := int(due.min())) < len(path):
-            pin.updateGeometryPlacements(self.model, data, shapes, placed, path[sample])
-            for index in np.flatnonzero(due == sample).tolist():
-                metres = pin.computeDistance(shapes, placed, index).min_distance
-                if metres < under:
-                    inner, outer = sorted(pairs[index], key=lambda i: shapes.geometryObjects[i].parentJoint)
-                    found.append(Gap(metres, sample, names[outer], names[inner]))
-                due[index] = max(sample + 1, travel[index].searchsorted(travel[index, sample] + metres - under))
+        carriers = [shape.parentJoint for shape in shapes.geometryObjects]
+        pairs = [sorted((pair.first, pair.second), key=carriers.__getitem__) for pair in shapes.collisionPairs]
+        travel = cache(lambda index, seen_from: self._travel(index, joints, seen_from))
+        data, placed, found = self.model.createData(), pin.GeometryData(shapes), []
+        due, sample = [(0, index) for index in range(len(pairs))], -1
+        while due:
+            if due[0][0] > sample:
+                sample = due[0][0]
+                pin.updateGeometryPlacements(self.model, data, shapes, placed, path[sample])
+            index = heappop(due)[1]
+            (inner, outer), metres = pairs[index], pin.computeDistance(shapes, placed, index).min_distance
+            if metres < under:
+                found.append(Gap(metres, sample, names[outer], names[inner]))
+            moved = travel(outer, carriers[inner])
+            if (later := max(sample + 1, int(moved.searchsorted(moved[sample] + metres - under)))) < len(path):
+                heappush(due, (later, index))
         return found
 
     def _among(self, obstacles: Iterable[Obstacle]) -> tuple[pin.GeometryModel, list[str]]:
@@ -90,19 +140,22 @@ class Arm:
             names.append(obstacle.name)
         return shapes, names
 
-    def _lever(self, carrier: int, radius: float) -> np.ndarray:
-        """The most that a point within `radius` of a joint's origin moves per unit of each joint."""
-        model, lever = self.model, np.zeros(self.model.nq)
-        for joint in reversed(list(model.supports[carrier])[1:]):
-            slides = model.joints[joint].shortname().startswith("JointModelP")
-            lever[joint - 1] = 1.0 if slides else radius
-            stroke = model.upperPositionLimit[joint - 1] - model.lowerPositionLimit[joint - 1]
-            radius += np.linalg.norm(model.jointPlacements[joint].translation) + (2 * stroke if slides else 0.0)
-        return lever
+    def _joint_poses(self, path: np.ndarray) -> list[np.ndarray]:
+        """Each joint's (samples, 4, 4) matrices, after the base's. pinocchio would take a call for each sample."""
+        model, data, poses = self.model, self.model.createData(), [np.tile(np.eye(4), (len(path), 1, 1))]
+        for joint, q in enumerate(path.T[:, :, None, None], 1):
+            twist = pin.computeJointJacobian(model, data, pin.neutral(model), joint)[:, joint - 1]
+            rate = np.zeros((4, 4))
+            rate[:3, :3], rate[:3, 3] = pin.skew(twist[3:]), twist[:3]
+            moved = np.sin(q) * rate + (1 - np.cos(q)) * (rate @ rate) if twist[3:].any() else q * rate
+            poses.append(poses[model.parents[joint]] @ model.jointPlacements[joint].homogeneous @ (np.eye(4) + moved))
+        return poses
 
-
-def _corners(shape: pin.GeometryObject) -> list[np.ndarray]:
-    """Of a box around a shape, in the frame of its joint."""
-    shape.geometry.computeLocalAABB()
-    box = shape.geometry.aabb_local
-    return [shape.placement.act(np.array(corner)) for corner in product(*zip(box.min_, box.max_, strict=True))]
+    def _travel(self, index: int, joints: list[np.ndarray], seen_from: int) -> np.ndarray:
+        """No point of a shape moves farther between two samples, in a joint's frame, than this rises between them."""
+        poses, corners = joints[self.shapes.geometryObjects[index].parentJoint][:, :3], self._corners[index]
+        if seen_from:
+            viewer = joints[seen_from][:, :3]
+            poses = viewer[..., :3].transpose(0, 2, 1) @ (poses - viewer * (0, 0, 0, 1))
+        steps = np.column_stack([corners, np.ones(8)]) @ np.diff(poses, axis=0).transpose(1, 2, 0)
+        return np.append(0.0, np.sqrt((steps**2).sum(axis=0).max(axis=0)).cumsum())

@@ -1,9 +1,10 @@
 """Time cnp_planner on Panda problems, beside RoboPlan if asked, and check every motion with pinocchio and coal.
 
-A motion is "unsafe" if it is "touching", passes one of the robot's hard limits or misses an end. It is "in margins"
-if it also keeps cnp_planner's defaults: 3% under the velocity and acceleration limits, jerk under 500 rad/s^3, and
-2 mm of clearance. "whole" adds building the scene and sampling at 1 kHz to the planning time. The exit status is 1
-if a motion of cnp_planner is not in margins.
+A motion is "unsafe" if it is "touching", passes one of the robot's hard limits (torque among them), brings the
+controller's self-collision capsules together or misses an end. It is "in margins" if it also keeps cnp_planner's
+defaults: 3% under the velocity and acceleration limits, jerk under 500 rad/s^3, and 2 mm of clearance. "whole" adds
+building the scene and sampling at 1 kHz to the planning time. The exit status is 1 if a motion of cnp_planner is not
+in margins.
 """
 
 import argparse

@@ -1,0 +1,51 @@
+"""What a task asks of a motion beyond its ends, and checking its straight lines and its tilt."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pinocchio as pin
+from problem_file import Obstacle
+
+ASTRAY = 0.001
+JOIN = 0.05  # Metres beyond a line in which the arm must not stop.
+STOPPED = 0.02  # As a share of the speeds before and after.
+
+
+class Demands(NamedTuple):
+    held: Obstacle | None = None  # A primitive, placed in the tool's frame.
+    payload: float = 0.0
+    tool: pin.SE3 = pin.SE3.Identity()  # In the frame of `franka.TOOL`.
+    approach: float = 0.0
+    retreat: float = 0.0
+    max_tilt: float = np.pi
+    qd0: np.ndarray = np.zeros(7)
+
+
+PLAIN = Demands()
+
+
+def broken_constraints(q: np.ndarray, tool: np.ndarray, demands: Demands) -> Iterator[str]:
+    """`tool` has the tool's 4x4 matrix at each row of `q`."""
+    if demands.retreat:
+        yield from (f"retreat: {fault}" for fault in _off_line(q, tool, demands.retreat))
+    if demands.approach:
+        yield from (f"approach: {fault}" for fault in _off_line(q[::-1], tool[::-1], demands.approach))
+    if (tilt := np.arccos(np.clip(tool[:, :3, 2] @ tool[0, :3, 2], -1, 1)).max()) > demands.max_tilt:
+        yield f"tilt: {tilt:.4f} rad"
+
+
+def _off_line(q: np.ndarray, tool: np.ndarray, length: float) -> Iterator[str]:
+    """For a motion that should begin by going straight against the tool's z axis."""
+    offset = (tool[:, :3, 3] - tool[0, :3, 3]) @ tool[0, :3, :3]
+    if not (beyond := offset[:, 2] <= -length).any():
+        yield f"it is only {-1000 * offset[:, 2].min():.1f} mm long"
+        return
+    join = int(beyond.argmax())
+    if (astray := np.linalg.norm(np.maximum(offset[:join], (-np.inf, -np.inf, 0)), axis=1).max()) > ASTRAY:
+        yield f"{1000 * astray:.2f} mm from the line"
+    speed = np.linalg.norm(np.diff(q, axis=0), axis=1)
+    around = np.minimum(np.maximum.accumulate(speed), np.maximum.accumulate(speed[::-1])[::-1])
+    joining = np.logical_and.accumulate(np.linalg.norm(offset[:-1], axis=1) < length + JOIN)
+    if (joining & (speed < STOPPED * around)).any():
+        yield "it stops"

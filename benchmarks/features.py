@@ -1,0 +1,119 @@
+"""Time each feature of `plan` against the plain plan of the same problems, and check both with pinocchio and coal.
+
+Times are medians over all the problems, solved or not, and "x plain" is their ratio. "motion" is the median duration
+where both were solved. "lapses" are safe motions that miss one of cnp_planner's margins. Each is listed, with the
+unsafe and the unsolved. The exit status is 1 if any motion is unsafe.
+"""
+
+import argparse
+import sys
+from itertools import islice
+from time import perf_counter
+from typing import NamedTuple
+
+import checker
+import franka
+import numpy as np
+import pinocchio as pin
+from growth import print_growth
+from trials import FEATURES, FINGERS, Trial, plain, trials
+
+import cnp_planner as cnp
+
+COUNT, TIMEOUT = 200, 0.25
+BATCH = 10  # Plans that are timed between two rounds of checking, which empties the processor's caches.
+TARGETS = {"held": 2, "placed": 2, "approach": 2, "goals": 2, "tilt": 5, "mesh": 5, "cloud": 5}
+_ROW = "{:<9}{:>9}{:>7}{:>7}{:>8}{:>8}{:>8}{:>7}{:>9}  |{:>7}{:>7}{:>8}{:>9}"
+_HEADINGS = "feature,solved,unsafe,lapses,ms,p95 ms,x plain,target,motion s,plain,unsafe,ms,motion s"
+
+
+class Outcome(NamedTuple):
+    seconds: float
+    scene_seconds: float
+    duration: float  # NaN where there is no plan.
+    faults: list[str]
+    lapses: list[str]
+    errors: list[str]
+
+
+Verdicts = dict[bytes, tuple[list[str], list[str]]]
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--count", type=int, default=COUNT, help="problems for each feature (default %(default)s)")
+    parser.add_argument("--only", action="append", choices=list(FEATURES), help="repeatable; default: all")
+    parser.add_argument("--seed", type=int, default=0, help="default 0")
+    options = parser.parse_args(argv)
+    if options.count < 1 or options.seed < 0:
+        parser.error(f"--count must be at least 1 and --seed at least 0, got {options.count} and {options.seed}")
+    print(_ROW.format(*_HEADINGS.split(",")))
+    known: Verdicts = {}
+    unsafe = False
+    for feature in options.only or FEATURES:
+        featured, plainly = measure(feature, options.count, options.seed, known)
+        _print_outcomes(feature, featured, plainly)
+        if featured[0].scene_seconds:
+            print(f"    made into a scene in {1000 * np.median([one.scene_seconds for one in featured]):.1f} ms")
+            print_growth(feature, next(trials(feature, options.seed)).case.scene)
+        unsafe |= any(outcome.faults for outcome in featured + plainly)
+    return int(unsafe)
+
+
+def measure(feature: str, count: int, seed: int, known: Verdicts) -> tuple[list[Outcome], list[Outcome]]:
+    """The outcomes with a feature, and without. Features share many plain plans, whose verdicts `known` keeps."""
+    stream = trials(feature, seed)
+    warm_up, wanted = next(stream), islice(stream, count)
+    featured, plainly = [], []
+    while batch := list(islice(wanted, BATCH)):
+        plainly += _run([plain(trial.case) for trial in batch], plain(warm_up.case), known)
+        featured += _run(batch, warm_up, {})
+    return featured, plainly
+
+
+def _run(batch: list[Trial], warm_up: Trial, known: Verdicts) -> list[Outcome]:
+    outcomes = []
+    for trial, (result, seconds) in zip(batch, [_timed(trial) for trial in (warm_up, *batch)][1:], strict=True):
+        if isinstance(result, str):
+            outcomes.append(Outcome(seconds, trial.scene_seconds, np.nan, [], [], [result]))
+            continue
+        if (key := result.control_points.tobytes() + repr(trial.case.scene.obstacles).encode()) not in known:
+            known[key] = _judged(trial, result)
+        outcomes.append(Outcome(seconds, trial.scene_seconds, result.duration, *known[key], []))
+    return outcomes
+
+
+def _timed(trial: Trial) -> tuple[cnp.Trajectory | str, float]:
+    options, began = {"scene": trial.case.scene, **trial.options}, perf_counter()
+    try:
+        return cnp.plan(trial.case.q0, trial.goal, timeout=TIMEOUT, **options), perf_counter() - began
+    except cnp.PlanningError as error:
+        return f"{type(error).__name__}: {error}", perf_counter() - began
+
+
+def _judged(trial: Trial, trajectory: cnp.Trajectory) -> tuple[list[str], list[str]]:
+    q, demands = trajectory.sample(franka.CYCLE).q, trial.demands
+    goal = trial.goal[trajectory.goal_index] if isinstance(trial.goal, list) else trial.goal
+    target = np.asarray(goal.position) if isinstance(goal, cnp.PositionGoal) else pin.SE3(goal.matrix)
+    verdict = checker.check_motion(q, trial.obstacles, FINGERS, demands=demands)
+    return [*checker.missed_ends(q, trial.case.q0, target, demands), *verdict.faults], verdict.lapses
+
+
+def _print_outcomes(feature: str, featured: list[Outcome], plainly: list[Outcome]) -> None:
+    runs = featured, plainly
+    durations, ms = (np.array([[getattr(one, key) for one in run] for run in runs]) for key in ("duration", "seconds"))
+    ms *= 1000
+    solved, median = np.isfinite(durations), np.median(ms, axis=1)
+    motion = np.median(durations[:, solved.all(axis=0)], axis=1) if solved.all(axis=0).any() else (np.nan, np.nan)
+    unsafe = [sum(bool(one.faults) for one in run) for run in runs]
+    counts = f"{solved[0].sum()}/{len(featured)}", unsafe[0], sum(bool(one.lapses) for one in featured)
+    times = f"{median[0]:.2f}", f"{np.percentile(ms[0], 95):.1f}", f"{median[0] / median[1]:.2f}"
+    beside = solved[1].sum(), unsafe[1], f"{median[1]:.2f}", f"{motion[1]:.2f}"
+    print(_ROW.format(feature, *counts, *times, TARGETS.get(feature, ""), f"{motion[0]:.2f}", *beside), flush=True)
+    for number, (own, other) in enumerate(zip(featured, plainly, strict=True), 1):
+        for note in [*own.faults, *own.lapses, *own.errors, *(f"plain {note}" for note in other.faults + other.lapses)]:
+            print(f"    problem {number}: {note}")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,80 @@
+"""Distances from a moving convex shape to many triangles or balls. Cheap bounds leave few for coal to measure."""
+
+import coal
+import numpy as np
+from scipy.spatial import cKDTree
+
+_STRIDE = 0.02  # Metres that the shape moves in each of the stretches that the search begins with.
+
+
+class Soup:
+    """Triangles (n, 3, 3), or balls of a radius at points (n, 1, 3). A mesh is only its surface."""
+
+    def __init__(self, name: str, items: np.ndarray, radius: float = 0.0) -> None:
+        self.name, self._items, self._radius = name, items, radius
+        self._centres = np.einsum("nci->ni", items) / items.shape[1]
+        spokes = items - self._centres[:, None]
+        self._size = float(np.sqrt(np.einsum("nci,nci->nc", spokes, spokes).max())) + radius
+        self._tree = cKDTree(self._centres, 64, compact_nodes=False, balanced_tree=False)
+
+    def gaps(
+        self, shape: coal.ShapeBase, planes: np.ndarray, poses: np.ndarray, travel: np.ndarray, under: float
+    ) -> dict[int, float]:
+        """The gap at each sample where it is below `under`.
+
+        `planes` enclose the shape, `poses` are its (samples, 4, 4) matrices and `travel` bounds how far it has moved.
+        Each stretch of samples is halved for as long as an item could be that close in it.
+        """
+        first = np.flatnonzero(np.diff(travel // _STRIDE, prepend=-1))
+        last = np.append(first[1:], len(travel)) - 1
+        stretch, item = self._around(shape, poses[(first + last) // 2], under + _STRIDE)
+        first, last, close = first[stretch], last[stretch], []
+        while len(item):
+            middle = (first + last) // 2
+            bound = self._bound(planes, poses[middle], item)
+            near = bound - np.maximum(travel[last] - travel[middle], travel[middle] - travel[first]) < under
+            now = bound < under
+            close += zip(bound[now].tolist(), middle[now].tolist(), item[now].tolist(), strict=True)
+            before, after = near & (first < middle), near & (middle < last)
+            first, last = np.append(first[before], middle[after] + 1), np.append(middle[before] - 1, last[after])
+            item = np.append(item[before], item[after])
+        found: dict[int, float] = {}
+        for least, sample, index in sorted(close):
+            best = found.get(sample, under)
+            if least < best and best > 0 and (metres := self._distance(shape, poses[sample], index)) < best:
+                found[sample] = metres
+        return found
+
+    def _around(self, shape: coal.ShapeBase, poses: np.ndarray, within: float) -> tuple[np.ndarray, np.ndarray]:
+        """The poses and items, in pairs, for which the item may be so near the shape's box."""
+        box, within = shape.aabb_local, within + self._size
+        half, centres = (box.max_ - box.min_) / 2, poses[:, :3] @ np.append(box.center(), 1)
+        ball = np.linalg.norm(half) + within
+        pairs = cKDTree(centres, 1).sparse_distance_matrix(self._tree, ball, output_type="ndarray")
+        pose, item = pairs["i"], pairs["j"]
+        local = np.einsum("ni,nij->nj", self._centres[item] - centres[pose], poses[:, :3, :3].take(pose, axis=0))
+        outside = np.maximum(np.abs(local) - half, 0)
+        near = np.einsum("ni,ni->n", outside, outside) < within**2
+        return pose[near], item[near]
+
+    def _bound(self, planes: np.ndarray, poses: np.ndarray, item: np.ndarray) -> np.ndarray:
+        """No more than each item's distance: how far all of it is beyond the plane that its centre is farthest from."""
+        local = (self._items[item] - poses[:, None, :3, 3]) @ poses[:, :3, :3]
+        centres = np.column_stack([np.einsum("nci->ni", local) / local.shape[1], np.ones(len(item))])
+        blocks = np.array_split(centres, len(item) // 256 + 1)
+        plane = planes[np.concatenate([(block @ planes.T).argmax(axis=1) for block in blocks])]
+        return np.einsum("nci,ni->nc", local, plane[:, :3]).min(axis=1) + plane[:, 3] - self._radius
+
+    def _distance(self, shape: coal.ShapeBase, pose: np.ndarray, index: int) -> float:
+        corners = self._items[index]
+        item = _triangle(corners - corners[0]) if len(corners) == 3 else coal.Sphere(self._radius)
+        here, there = coal.Transform3s(pose[:3, :3], pose[:3, 3]), coal.Transform3s(np.eye(3), corners[0])
+        return coal.distance(shape, here, item, there, coal.DistanceRequest(), coal.DistanceResult())
+
+
+def _triangle(corners: np.ndarray) -> coal.Convex:
+    """coal has no distances to its own triangle type."""
+    points, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()
+    points.extend(list(corners))
+    faces.append(coal.Triangle(0, 1, 2))
+    return coal.Convex(points, faces)
