@@ -48,6 +48,12 @@ def test_a_motion_can_be_planned_again_from_any_moment(detour, gap_along):
         assert gap_along(again, detour["scene"]) >= 0.002
 
 
+def test_a_moving_start_with_the_rated_payload():
+    start, end = [2.04, 0.07, 0.53, -1.15, 0.15, 3.07, -1.27], [1.1, 0.7, 0.81, -1.89, 1.11, 2.71, -1.02]
+    qd0 = [0.61, 0.01, 0.19, 0.9, 0.75, 0.29, -0.99]
+    assert_continues(cnp.plan(start, cnp.JointGoal(end), qd0=qd0, payload=3, timeout=3), start, qd0, end)
+
+
 def test_an_arm_that_cannot_stop_short_of_a_limit_is_refused(ready, goal):
     ready[0] = franka.UPPER[0] - 0.01
     with pytest.raises(cnp.InvalidStart, match="too fast"):
