@@ -9,6 +9,7 @@ import math
 from cnp_planner.kernels.chance import uniform
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.limits import DEMAND, shortest_step
+from cnp_planner.kernels.lines import keeps_line
 from cnp_planner.kernels.memory import local
 from cnp_planner.kernels.proof import prove
 from cnp_planner.kernels.records import CURVE_POINTS, JOINTS, Record, World, record
@@ -46,7 +47,7 @@ def add_braking(robot: Record, task: Record, rest: Record, points: int, delay: i
 
 
 @routine
-def launch(world: World, task: Record, goal: Record) -> bool:
+def launch(world: World, task: Record, goal: Record, has_line: bool) -> bool:
     """Turn the task's curve, which starts at rest from the stop, into a proved one from the moving start."""
     robot, rest, demand, points = world.robot, local(_CURVE), local(DEMAND), task.points
     task.step = max(task.step * 1.002, robot.step)
@@ -58,6 +59,7 @@ def launch(world: World, task: Record, goal: Record) -> bool:
             rest.point[joint, point] = task.curve[joint, point]
     for delay in range(stopped + 1 if points > 3 else 1):
         fits = add_braking(robot, task, rest, points, delay) and shortest_step(robot, task, demand) <= task.step
+        fits = fits and (not has_line or keeps_line(robot, task, goal, task.approach, True))
         if fits and prove(world, task, goal, task.curve[:], task.points):
             return True
     return False
@@ -79,6 +81,6 @@ def find_stop(world: World, task: Record) -> bool:
             for point in range(3):
                 task.curve[joint, point] = start.q[joint]
         task.points, task.step = 3, STEP_ROOM * robot.step
-        if launch(world, task, start):
+        if launch(world, task, start, False):
             return True
     return False

@@ -80,7 +80,7 @@ def is_nearby(robot: Record, a: Array, b: Array) -> bool:
 def rules_out_goal(robot: Record, task: Record, kind: float, outcome: int) -> bool:
     """Whether every other solution for the same goal must fail as this one did."""
     hand_blocked = outcome == BLOCKED and robot.frame[task.fault_body] == robot.joints and task.fault_other >= 0
-    return kind != POSITION_GOAL and (kind != POSE_GOAL or outcome == TILTED or hand_blocked)
+    return kind != POSITION_GOAL and (kind != POSE_GOAL or hand_blocked or (outcome == TILTED and not task.approach))
 
 
 @inline

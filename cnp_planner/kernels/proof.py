@@ -130,7 +130,8 @@ def free_spans(world: World, task: Record, goal: Record, spans: Record, least: i
             whole = exact_gap(world, sweep, sweep, (lane, lane), lane, enough, enough) >= enough
             if not (whole or halves_clear(world, spans, sweep, lane, need)):
                 free, doubts = lane, 0
-        task.fault_body, task.fault_other = sweep.body, sweep.owner
+        if free < least:
+            task.fault_body, task.fault_other = sweep.body, sweep.owner
     return free if free >= least else 0
 
 

@@ -37,4 +37,6 @@ def settle(world: World, task: Record, goal: Record, a: Array, b: Array, first: 
     for end, points, length, backwards in ((start, head, task.retreat, False), (goal, tail, task.approach, True)):
         if points and not keeps_line(robot, task, end, length, backwards):
             return False
-    return launch(world, task, goal) if first and task.moving else prove(world, task, goal, task.curve[:], task.points)
+    if first and task.moving:
+        return launch(world, task, goal, tail > 0)
+    return prove(world, task, goal, task.curve[:], task.points)

@@ -19,7 +19,7 @@ from cnp_planner.kernels.vectors import Array
 SPLIT = 4  # Cells in a span.
 MOST_SPANS = 3 * POINTS  # A path, and a straight line at each end.
 CELLS = SPLIT * MOST_SPANS
-PASSES = 8
+PASSES = 9
 DEEPEST_CUT = 2.0  # Of the acceleration in one pass. Near the torque limits a small cut can cure a large excess.
 _EDGES = np.arange(WIDTH) / SPLIT
 _SLOPE, _BEND, _SLOPE_AT_EDGE = weights(_EDGES + 0.5 / SPLIT, 1), weights(_EDGES + 0.5 / SPLIT, 2), weights(_EDGES, 1)
@@ -168,11 +168,16 @@ def time_polygon(robot: Record, polygon: Record, task: Record) -> bool:
             points[beyond] = 2 * points[beyond - 1] - points[beyond - 2]
     profile.cells = SPLIT * (count - 1)
     set_limits(robot, polygon, profile)
-    for _ in range(PASSES):
+    for attempt in range(PASSES):
         quickest_profile(robot, profile)
         step = sample_profile(robot, polygon, profile, task)
         task.step = shortest_step(robot, task, demand)
         if not 1.004 * step < task.step < math.inf or task.points <= 6:
             break
-        ease(profile, demand, task.points, step)
+        if attempt < PASSES - 3:
+            ease(profile, demand, task.points, step)
+        else:  # Slow it all down, which a longer step would do too, but keep the knots as close.
+            for cell in range(profile.cells):
+                profile.room[cell] *= (step / task.step) ** 2
+                profile.cruise[cell] *= (step / task.step) ** 2
     return task.step < math.inf

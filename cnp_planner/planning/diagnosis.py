@@ -47,7 +47,7 @@ def failure(problem: Problem, robot: Robot) -> PlanningError:
             )
             cause = f"has no free {line}, and 2 cm for the join: {names[0]} would come too close to {names[1]}"
         case _:
-            cause = "moves too fast: no way was found to brake from qd0 short of the joint limits, the obstacles and max_tilt"
+            cause = "moves too fast: no way was found to brake from qd0 within the limits, the obstacles and max_tilt"
     blocked = outcome in (outcomes.BLOCKED, outcomes.LINE_BLOCKED)
     return (InvalidStart if at_start else GoalInCollision if blocked else UnreachableGoal)(f"{end} {cause}")
 

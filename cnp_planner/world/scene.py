@@ -52,8 +52,11 @@ class Scene:
     def remove(self, name: str) -> "Scene":
         """A new scene without the obstacles of this name, or the allowed pairs that they are in."""
         self[name]
-        kept = (shape for own, shape in zip(self.names, self, strict=True) if own != name)
-        return Scene(kept, [pair for pair in self._allowed if name not in pair])
+        kept = [(own, shape) for own, shape in zip(self.names, self, strict=True) if own != name]
+        scene = Scene(shape for _, shape in kept)
+        renamed = dict(zip((own for own, _ in kept), scene.names, strict=True))  # Unnamed ones are numbered anew.
+        scene._allowed = tuple((renamed.get(a, a), renamed.get(b, b)) for a, b in self._allowed if name not in (a, b))
+        return scene
 
     def allow(self, first: str, second: str) -> "Scene":
         """A new scene in which these two may touch."""
@@ -77,6 +80,9 @@ class Scene:
         from cnp_planner.world.scene_file import read_scene
 
         return read_scene(path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scene, (self._obstacles, self._allowed)
 
     def __iter__(self) -> Iterator[Shape]:
         return iter(self._obstacles)
