@@ -10,6 +10,7 @@ from problem_file import Obstacle
 ASTRAY = 0.001
 JOIN = 0.05  # Metres beyond a line in which the arm must not stop.
 STOPPED = 0.02  # As a share of the speeds before and after.
+_GLANCE = 100  # Samples over which a direction is taken.
 
 
 class Demands(NamedTuple):
@@ -47,5 +48,11 @@ def _off_line(q: np.ndarray, tool: np.ndarray, length: float) -> Iterator[str]:
     speed = np.linalg.norm(np.diff(q, axis=0), axis=1)
     around = np.minimum(np.maximum.accumulate(speed), np.maximum.accumulate(speed[::-1])[::-1])
     joining = np.logical_and.accumulate(np.linalg.norm(offset[:-1], axis=1) < length + JOIN)
-    if (joining & (speed < STOPPED * around)).any():
+    if not all(_turns_back(q, sample) for sample in np.flatnonzero(joining & (speed < STOPPED * around)).tolist()):
         yield "it stops"
+
+
+def _turns_back(q: np.ndarray, sample: int) -> bool:
+    """An arm that has to go back the way that it came cannot help stopping."""
+    before, after = q[sample] - q[max(sample - _GLANCE, 0)], q[min(sample + _GLANCE, len(q) - 1)] - q[sample]
+    return bool(before @ after < -0.5 * np.linalg.norm(before) * np.linalg.norm(after))

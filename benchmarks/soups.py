@@ -28,7 +28,8 @@ class Soup:
         first = np.flatnonzero(np.diff(travel // _STRIDE, prepend=-1))
         last = np.append(first[1:], len(travel)) - 1
         stretch, item = self._around(shape, poses[(first + last) // 2], under + _STRIDE)
-        first, last, close = first[stretch], last[stretch], []
+        first, last = first[stretch], last[stretch]
+        close: list[tuple[float, int, int]] = []
         while len(item):
             middle = (first + last) // 2
             bound = self._bound(planes, poses[middle], item)

@@ -180,6 +180,7 @@ def test_tilt():
         (np.linspace(0, 0.2, 99), 0.011, "from the line"),
         (np.linspace(0, 0.09, 99), 0, "long"),
         (np.linspace(-1, 1, 99) ** 3 * 0.11 + 0.11, 0, "stops"),
+        (0.11 - np.linspace(-1, 1, 99) ** 2 * 0.11, 0, None),
     ],
 )
 def test_lines(back, slope, fault):
