@@ -15,31 +15,45 @@ from cnp_planner.kernels.proof import prove
 from cnp_planner.kernels.records import CURVE_POINTS, JOINTS, Record, World, record
 from cnp_planner.kernels.timing import usable_acceleration
 
-BRAKING_SHARE = 0.93  # Of the acceleration limits.
+BRAKING_SHARE = 0.98  # Of the acceleration limits.
 STEP_ROOM = 1.03  # The timing may lengthen the step a little.
-ATTEMPTS = 200  # At a way to brake. The first is straight and as short as may be.
+ATTEMPTS = 200  # At a way to brake. The first is straight, and in the second each joint stops as soon as it can.
 
 _CURVE = record(point=("f8", JOINTS, CURVE_POINTS))
 
 
 @inline
-def braking_way(robot: Record, task: Record) -> float:
-    """How far the arm goes as it coasts for a step and brakes, in seconds of its first velocity."""
-    return STEP_ROOM * robot.step + task.braking / 2
+def braking_way(robot: Record, braking: float) -> float:
+    """How far a joint goes from the start, in seconds of its first velocity, if that falls to 0 in `braking` seconds.
+
+    Its control points keep that velocity for one step, and then lose the same share of it at each.
+    """
+    step = STEP_ROOM * robot.step
+    return step + (braking - step / 2) ** 2 / (2 * braking)
+
+
+@inline
+def longest_braking(robot: Record, task: Record) -> float:
+    longest = 0.0
+    for joint in range(robot.joints):
+        longest = max(longest, task.braking[joint])
+    return longest
 
 
 @inline
 def add_braking(robot: Record, task: Record, rest: Record, points: int, delay: int) -> bool:
     """Set the task's curve to the braking plus a delayed motion from rest. False if that passes a joint limit."""
-    start, step, within = task.start, task.step, True
-    braking = max(2 * (braking_way(robot, task) - step), 1e-3)  # A longer step coasts farther, so it brakes harder.
-    task.points = max(points + delay, math.ceil(braking / step) + 5)
+    start, step, longest, within = task.start, task.step, longest_braking(robot, task), True
+    task.points = max(points + delay, math.ceil(longest / step) + 7)
     for joint in range(robot.joints):
         velocity, first = task.velocity[joint], start.outer[joint]
         lower, upper = min(robot.lower[joint], first), max(robot.upper[joint], first)
+        way = braking_way(robot, task.braking[joint]) - step  # The stop is fixed, so another step brakes otherwise.
+        seconds = way + math.sqrt(max(way * (way + step), 1e-12))
         for point in range(task.points):
-            u = min(max((point - 2) * step / braking, 0.0), 1.0)
-            left = velocity * braking / 2 * (1 - u) ** 2 + task.swerve[joint] * (1 - u * u * (3 - 2 * u))
+            time = (point - 2) * step
+            u, w = min(max(time / max(seconds, 1e-6), 0.0), 1.0), min(max(time / longest, 0.0), 1.0)
+            left = velocity * way * (1 - u) ** 2 + task.swerve[joint] * (1 - w * w * (3 - 2 * w))
             q = rest.point[joint, min(max(point - delay, 0), points - 1)] - left
             q = first + velocity * (point - 1) * step if point < 3 else q
             task.curve[joint, point], within = q, within and (point == 0 or lower <= q <= upper)
@@ -51,15 +65,15 @@ def launch(world: World, task: Record, goal: Record, has_line: bool) -> bool:
     """Turn the task's curve, which starts at rest from the stop, into a proved one from the moving start."""
     robot, rest, demand, points = world.robot, local(_CURVE), local(DEMAND), task.points
     task.step = max(task.step * 1.002, robot.step)
-    stopped = math.ceil(task.braking / task.step) + 2
-    if points + stopped + 5 > CURVE_POINTS:
+    stopped = math.ceil(longest_braking(robot, task) / task.step) + 2
+    if points + stopped + 7 > CURVE_POINTS:
         return False
     for joint in range(robot.joints):
         for point in range(points):
             rest.point[joint, point] = task.curve[joint, point]
     for delay in range(stopped + 1 if points > 3 else 1):
         fits = add_braking(robot, task, rest, points, delay) and shortest_step(robot, task, demand) <= task.step
-        fits = fits and (not has_line or keeps_line(robot, task, goal, task.approach, True))
+        fits = fits and (not has_line or keeps_line(robot, task, goal, task.approach, True, 1.0))
         if fits and prove(world, task, goal, task.curve[:], task.points):
             return True
     return False
@@ -68,16 +82,27 @@ def launch(world: World, task: Record, goal: Record, has_line: bool) -> bool:
 @inline
 def find_stop(world: World, task: Record) -> bool:
     """Find a proved way to brake, and move the start's `q` to where it ends."""
-    robot, start, least = world.robot, task.start, 2 * world.robot.step
-    for joint in range(robot.joints):
-        least = max(least, abs(task.velocity[joint]) / (BRAKING_SHARE * usable_acceleration(robot, joint)))
+    robot, start = world.robot, task.start
     for attempt in range(ATTEMPTS):
-        boldness = min(attempt / 20, 1.0)
-        task.braking = least * (1 + boldness * uniform(task) ** 2 * (1 + attempt / 50))
         for joint in range(robot.joints):
-            spare = BRAKING_SHARE * usable_acceleration(robot, joint) - abs(task.velocity[joint]) / task.braking
-            task.swerve[joint] = boldness * spare * task.braking**2 / 6 * min(max(3 * uniform(task) - 1.5, -1), 1)
-            start.q[joint] = start.outer[joint] + task.velocity[joint] * braking_way(robot, task) + task.swerve[joint]
+            hardest = BRAKING_SHARE * usable_acceleration(robot, joint)
+            task.braking[joint] = max(abs(task.velocity[joint]) / hardest, 2 * robot.step)
+        boldness = min(max(attempt - 1, 0) / 20, 1.0)
+        longest = longest_braking(robot, task) * (1 + boldness * uniform(task) ** 2 * (1 + attempt / 50))
+        for joint in range(robot.joints):
+            velocity = task.velocity[joint]
+            room = (robot.upper[joint] if velocity > 0 else robot.lower[joint]) - start.outer[joint]
+            if attempt == 0 or (
+                attempt > 1 and uniform(task) < 0.7 and abs(velocity) * braking_way(robot, longest) < abs(room)
+            ):
+                task.braking[joint] = longest
+        longest = longest_braking(robot, task)
+        for joint in range(robot.joints):
+            spare = BRAKING_SHARE * usable_acceleration(robot, joint) - abs(task.velocity[joint]) / task.braking[joint]
+            q = start.outer[joint] + task.velocity[joint] * braking_way(robot, task.braking[joint])
+            swerve = boldness * spare * longest**2 / 6 * min(max(3 * uniform(task) - 1.5, -1), 1)
+            task.swerve[joint] = swerve if robot.lower[joint] < q + swerve < robot.upper[joint] else 0.0
+            start.q[joint] = q + task.swerve[joint]
             for point in range(3):
                 task.curve[joint, point] = start.q[joint]
         task.points, task.step = 3, STEP_ROOM * robot.step

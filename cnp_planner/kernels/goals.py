@@ -28,7 +28,7 @@ _OPEN = record(goal=("i8", MOST_GOALS), count="i8")  # The goals that are not ye
 
 
 @inline
-def shortlist(world: World, task: Record, goals: Array, pool: Record, best: Record) -> bool:
+def shortlist(world: World, task: Record, goals: Array, pool: Record, best: Record, same: float) -> bool:
     """Move the sixteen cheapest solutions to the one row of `best`, and charge each for how crowded its arm is."""
     robot, sweep, q = world.robot, local(SWEEP), task.goal[task.goals].outer
     best.rows = 1
@@ -38,7 +38,7 @@ def shortlist(world: World, task: Record, goals: Array, pool: Record, best: Reco
             return False
         if best.cost[0, slot] < math.inf:
             best.which[0, slot] = take(robot, goals, pool, row, lane, q)
-            strike_near(robot, pool, q, SAME, best.which[0, slot])
+            strike_near(robot, pool, q, same, best.which[0, slot])
         for joint in range(robot.joints):
             best.q[0, joint, slot] = sweep.begin.q[joint, slot] = sweep.end.q[joint, slot] = q[joint]
     drop_sag(robot, sweep)
@@ -101,14 +101,25 @@ def find_goals(world: World, task: Record, goals: Array, roam: bool) -> int:
     for which in range(len(goals)):
         open_goals.goal[which] = which
     for attempt in range(ROUNDS + len(goals) // 4):
-        fill(robot, task, goals, open_goals.goal[: open_goals.count], dealt, pool, attempt == 0 and not roam, roam)
+        fill(
+            robot,
+            task,
+            goals,
+            open_goals.goal[: open_goals.count],
+            dealt,
+            pool,
+            attempt == 0 and not roam,
+            roam or attempt > FUSSY_ROUNDS,
+        )
         dealt += pool.rows // SNAPSHOTS * WIDTH
-        while task.goals < wanted and shortlist(world, task, goals, pool, best):
+        while task.goals < wanted and shortlist(world, task, goals, pool, best, SAME / (1 + attempt)):
             for kept in range(task.goals):
                 strike_near(robot, best, task.goal[kept].outer, DISTINCT, -1)
             while task.goals < wanted:
                 row, lane, cost = cheapest(best)
-                if cost == math.inf or (cost > HOPELESS and task.goals):
+                # A hopeless solution is inspected only for the sake of the error, or to rule its goal out.
+                explained = task.goals or (attempt > 1 and len(goals) == 1 and outcome >= BLOCKED)
+                if cost == math.inf or (cost > HOPELESS and explained):
                     break
                 end, best.cost[0, lane] = task.goal[task.goals], math.inf
                 end.which = take(robot, goals, best, row, lane, end.outer)

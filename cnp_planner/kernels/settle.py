@@ -35,7 +35,7 @@ def settle(world: World, task: Record, goal: Record, a: Array, b: Array, first: 
         return False
     task.step, task.reached = max(task.step, step), goal.which
     for end, points, length, backwards in ((start, head, task.retreat, False), (goal, tail, task.approach, True)):
-        if points and not keeps_line(robot, task, end, length, backwards):
+        if points and not keeps_line(robot, task, end, length, backwards, 1.0):
             return False
     if first and task.moving:
         return launch(world, task, goal, tail > 0)
