@@ -9,6 +9,7 @@ in margins.
 
 import argparse
 import sys
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,24 +26,25 @@ def main(argv: list[str] | None = None) -> int:
     parser = _parser()
     options = parser.parse_args(argv)
     if options.peer and not find_spec("roboplan"):
-        parser.error("--peer needs RoboPlan: pip install 'cnp_planner[bench]'")
+        parser.error("--peer needs RoboPlan: in a clone, pip install '.[bench]'")
     try:
         problems = _problems(options)
         if options.write:
             write_problems(options.write, problems)
             print(f"Wrote {len(problems)} problems to {options.write}")
             return 0
-        return _benchmark(problems, options.peer, options.plot)
+        return _benchmark(problems, options.peer, options.proposals, options.plot)
     except (ValueError, OSError) as error:
         parser.exit(2, f"{parser.prog}: error: {error}\n")
 
 
-def _benchmark(problems: list[Problem], with_peer: bool, plot: Path) -> int:
+def _benchmark(problems: list[Problem], with_peer: bool, proposals: str, plot: Path) -> int:
     import ours  # Loads the kernels, which --help and a refused file do not need.
 
-    results = run(ours.attempt, problems)
+    with ours.proposing(proposals) as options:
+        results = run(partial(ours.attempt, **options), problems)
+        seconds = ours.step_seconds(problems, **options)
     report.print_results("cnp_planner", results)
-    seconds = ours.step_seconds(problems)
     report.print_steps(seconds)
     report.draw(_beside_peer(results) if with_peer else {"cnp_planner": results}, seconds, plot)
     print(f"\nDrew {plot}")
@@ -88,6 +90,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--count", type=int, help=f"how many problems to generate (default {COUNT}), or to take from the file")
     add("--peer", action="store_true", help="run RoboPlan too, on the problems that it can take")
+    add(
+        "--proposals",
+        choices=["model", "straight", "none"],
+        default="model",
+        help="as controls for the model: refine straight moves in place of its proposals, or go straight to search",
+    )
     add("--plot", type=Path, default=Path("out/planners.png"), help="where to draw (default %(default)s)")
     add("--write", type=Path, metavar="FILE", help="write the problems to a file, and do not plan")
     add = parser.add_argument_group("generated problems").add_argument

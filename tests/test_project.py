@@ -26,7 +26,7 @@ def test_imports_run_one_way(layer):
     assert imported & MAY_IMPORT.keys() <= MAY_IMPORT[layer] | {layer}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/planning.md", "docs/scenes.md", "docs/robots.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/planning.md", "docs/tasks.md", "docs/scenes.md", "docs/robots.md"])
 def test_the_examples_run(page):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert examples

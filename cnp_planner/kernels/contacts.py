@@ -179,15 +179,6 @@ def next_contact(world: World, sweep: Record) -> bool:
                 or world.ignored[sweep.owner] >> sweep.body & 1
             ):
                 continue
-            if kind_of(world, sweep.other) == GROUP:
-                descend(
-                    world,
-                    sweep.walk,
-                    sweep.other,
-                    read_vec(sweep.box, sweep.body),
-                    read_vec(sweep.box, (sweep.body, 3)),
-                )
-                continue
             measure_obstacle(world, sweep)
         elif sweep.pair < robot.pairs:
             other, body = robot.pair[sweep.pair, 0], robot.pair[sweep.pair, 1]
@@ -201,9 +192,13 @@ def next_contact(world: World, sweep: Record) -> bool:
         else:
             return False
         gap = load(sweep.gap, 0) - load(sweep.sag, robot.frame[sweep.body]) - ROUNDING
-        if bits(gap < sweep.within):
+        if not bits(gap < sweep.within):
+            continue
+        if sweep.other < 0 or kind_of(world, sweep.other) != GROUP:
             store(sweep.gap, 0, gap)
             return True
+        low, high = read_vec(sweep.box, sweep.body), read_vec(sweep.box, (sweep.body, 3))
+        descend(world, sweep.walk, sweep.other, low, high)
 
 
 @inline

@@ -4,11 +4,12 @@ from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.kinematics import CHAIN, forward
 from cnp_planner.kernels.lanes import WIDTH, bits, highest, lowest, ramp, spread
 from cnp_planner.kernels.memory import local, store
-from cnp_planner.kernels.records import GROUP, JOINTS, Record, World
+from cnp_planner.kernels.records import GROUP, HALF, JOINTS, Record, World
 from cnp_planner.kernels.solids import measure, overlapping
 from cnp_planner.kernels.vectors import Array, cross, lane_frame, load_vec, place, read_vec, unrotate, vec
 from cnp_planner.kernels.walks import WALK, begin_walk, descend, kind_of, next_solid
 
+BLUR = 0.08  # Metres. A box in a tree that reaches no farther than this from its middle is seen as solid.
 SIGHT = 0.15  # Metres. A probe reads 0 this far from everything, and 1 on a surface.
 # The columns before the probes: each joint's travel; then, at each end, the hand's frame, and for each joint how it
 # moves the tool and where it is.
@@ -52,7 +53,7 @@ def describe(world: World, start: Array, goal: Array, probes: Array, features: A
             solid = next_solid(walk)
             while solid >= 0:
                 distance = measure(world.solids, solid, points)[0]
-                if kind_of(world, solid) != GROUP:
+                if kind_of(world, solid) != GROUP or max(world.solids[solid, HALF], world.solids[solid, HALF + 1]) < BLUR:
                     nearest = min(nearest, distance)
                 elif bits(distance < nearest):
                     descend(world, walk, solid, low, high)

@@ -30,7 +30,7 @@ from cnp_planner.kernels.records import (
 from cnp_planner.kernels.vectors import Array, Frame, Vec, cross, place, read_frame, read_vec, unrotate, vec
 
 SAMPLE = 48  # Items that choose how a box is turned.
-THIN, THICK, WIDEST, CELL = 0.016, 0.065, 0.48, 0.03  # Metres. See `is_patch`.
+THIN, THICK, WIDEST, CELL = 0.028, 0.065, 0.62, 0.04  # Metres. See `is_patch`.
 EVEN_DEPTH = 24  # Below this, items are shared out by their order, which bounds the depth.
 
 _ANGLES = np.outer([1, 1 / 12], np.arange(WIDTH) - 8) * (math.pi / 2 / WIDTH)  # A coarse round, and a fine one.
