@@ -29,6 +29,7 @@ from cnp_planner.kernels.vectors import (
 from cnp_planner.kernels.walks import WALK, begin_walk, descend, kind_of, next_solid, owner_of
 
 ROUNDING = 1e-4  # Metres taken off each gap, to cover float32 with obstacles up to 100 m in size.
+SUNK = 1e-3  # Metres that a body is inside a solid, at least, where `sunk` says so. It may rest less deep.
 
 SWEEP = record(
     begin=CHAIN,
@@ -111,7 +112,7 @@ def measure_obstacle(world: World, sweep: Record) -> None:
         nearest, normal = choose(distance < gap, centre, nearest), choose(distance < gap, away, normal)
         gap, radius = min(distance, gap), where(distance < gap, robot.sphere[sphere, 3], radius)
     sweep.sunk = (
-        bits(deepest + load(sweep.sag, frame) < -robot.overshoot[body]) if kind_of(world, solid) == EXACT else 0
+        bits(deepest + load(sweep.sag, frame) < -robot.overshoot[body] - SUNK) if kind_of(world, solid) == EXACT else 0
     )
     store(sweep.gap, 0, gap)
     store_vec(sweep.sphere, 0, nearest)

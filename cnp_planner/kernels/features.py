@@ -53,7 +53,10 @@ def describe(world: World, start: Array, goal: Array, probes: Array, features: A
             solid = next_solid(walk)
             while solid >= 0:
                 distance = measure(world.solids, solid, points)[0]
-                if kind_of(world, solid) != GROUP or max(world.solids[solid, HALF], world.solids[solid, HALF + 1]) < BLUR:
+                if (
+                    kind_of(world, solid) != GROUP
+                    or max(world.solids[solid, HALF], world.solids[solid, HALF + 1]) < BLUR
+                ):
                     nearest = min(nearest, distance)
                 elif bits(distance < nearest):
                     descend(world, walk, solid, low, high)

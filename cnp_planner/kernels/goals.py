@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cnp_planner.kernels.compile import inline, routine
-from cnp_planner.kernels.contacts import SWEEP, begin_scan, drop_sag, next_contact
+from cnp_planner.kernels.contacts import SUNK, SWEEP, begin_scan, drop_sag, next_contact
 from cnp_planner.kernels.ends import inspect
 from cnp_planner.kernels.lanes import WIDTH, spread, where
 from cnp_planner.kernels.memory import load, local, store
@@ -48,7 +48,7 @@ def shortlist(world: World, task: Record, goals: Array, pool: Record, best: Reco
         gap, slack = load(sweep.gap, 0), robot.overshoot[sweep.body]
         slack += robot.overshoot[-1 - sweep.other] if sweep.other < 0 else np.float32(0)
         if sweep.other < 0 or kind_of(world, sweep.other) == EXACT:
-            crowding = where(gap < -slack - 1e-3, HOPELESS, crowding)
+            crowding = where(gap < -slack - SUNK, HOPELESS, crowding)
         if robot.frame[sweep.body] < robot.joints or sweep.other < 0:  # The hand must go where it is sent.
             crowding = max(crowding, sweep.within - gap)
     cost = load(best.cost, 0)

@@ -13,7 +13,7 @@ GOALS = 8  # Goal configurations kept for one plan.
 POINTS = WIDTH  # Control points of a path, so that one joint's fill the lanes.
 CURVE_POINTS = 512  # The most control points of a timed curve.
 NEIGHBOURS = 32
-TURN = JOINTS + 1  # The row of `reach`, and of a sweep's sag, for a unit vector fixed to the tool.
+TURN = JOINTS + 1  # The row of a sweep's sag that is for a unit vector fixed to the tool.
 NODES, CORNERS = 8192, 128  # Of a search tree, and of the route that it finds.
 
 
@@ -43,7 +43,7 @@ ROBOT = record(
     mass_centre=("f4", JOINTS, 3),
     inertia=("f4", JOINTS, 12),  # As the axes of a frame.
     step="f8",  # Seconds between the control points of a timed curve.
-    reach=("f4", TURN + 1, JOINTS),  # The most that a point of a frame's bodies moves per unit of a joint.
+    reach=("f4", JOINTS + 1, JOINTS),  # The most that a point of a frame's bodies moves per unit of a joint.
     frame=("i8", BODIES),  # The frame that carries a body. Its geometry below is in that frame.
     bound=("f4", BODIES, 4),  # Centre and radius of one sphere around the body.
     pad=("f4", BODIES),  # The radius of a ball that is swept over its hulls.
@@ -58,7 +58,7 @@ ROBOT = record(
 
 # Columns of a solid: a frame, then the half extents of a box, and the radii of a disc and a ball swept over it.
 # A negative disc marks a triangle, whose corners in the frame's xy plane are (0, 0), (half.x, 0) and (half.y, half.z).
-HALF, DISC, BALL, SOLID_COLUMNS = 12, 15, 16, 17
+HALF, DISC, BALL = 12, 15, 16
 OPEN_TRIANGLE, CLOSED_TRIANGLE = -1.0, -2.0  # A closed one is part of the surface of a solid mesh.
 
 # A mesh or a cloud is a tree of boxes. `links` has these columns for each solid, or no rows if there is no tree.
@@ -67,7 +67,7 @@ OWNER, KIND, FIRST, COUNT = 0, 1, 2, 3
 EXACT, GROUP, PATCH, POINT_PATCH = 0, 1, 2, 3  # A point patch's children are rows of `points`, and not solids.
 
 # A goal is a row: a frame or joint positions, and then which of these it is.
-GOAL_KIND, GOAL_COLUMNS = 12, 13
+GOAL_KIND = 12
 POSE_GOAL, POSITION_GOAL, JOINT_GOAL = 0, 1, 2
 
 # The pairs that are close at one configuration. `other` is an obstacle, or -1 - body.

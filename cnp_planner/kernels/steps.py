@@ -87,7 +87,7 @@ def refine(
         return refine_best(world, task, detours, goals, least, budget)
     goal = task.goal[goals[0]]
     set_path(world.robot, task.start, goal, detours[0], task.path)
-    return settle(world, task, goal, task.start.q[:], goal.q[:], budget == 0, budget == 0, 0.0)
+    return settle(world, task, goal, task.start.q[:], goal.q[:], True, True, 0.0)
 
 
 @kernel

@@ -65,8 +65,7 @@ class Cell:
 def _beside(scene: Scene, count: int, rng: np.random.Generator) -> list[Pose]:
     """Poses around the obstacles, with the tool pointing down, or level and away from the base, or in between."""
     low, high = np.full((count, 3), -REACH), np.full((count, 3), REACH)
-    if len(scene):
-        boxes = scene._layout.outline()[1]
+    if len(boxes := scene._layout.outline()[1]):
         boxes = boxes[rng.integers(len(boxes), size=count)]
         low, high = np.clip(boxes[:, :3] - AROUND, low, high), np.clip(boxes[:, 3:] + AROUND, low, high)
     poses = []

@@ -11,6 +11,7 @@ from cnp_planner.kernels.records import GOAL_KIND, HALF, JOINT_GOAL, JOINTS
 from cnp_planner.planning.errors import GoalInCollision, InvalidStart, PlanningError, UnreachableGoal
 from cnp_planner.planning.packing import body_names
 from cnp_planner.planning.problem import Problem
+from cnp_planner.world.checks import MAX_LENGTH
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
@@ -40,12 +41,12 @@ def failure(problem: Problem, robot: Robot) -> PlanningError:
                 f"need more than 94% of its limit of {robot.limits.effort[joint]:g} to stand still"
             )
         case outcomes.LINE_UNREACHABLE:
-            cause = f"has no straight {line}, and 2 cm for the join, within the arm's reach and joint limits"
+            cause = f"has no straight {line}, and a little more for the join, within the arm's reach and joint limits"
         case outcomes.LINE_BLOCKED:
             names = pair_names(
                 robot, request.needs.load.holding, request.scene, task["fault_body"], task["fault_other"]
             )
-            cause = f"has no free {line}, and 2 cm for the join: {names[0]} would come too close to {names[1]}"
+            cause = f"has no free {line}, and a little more for the join: {names[0]} would come too close to {names[1]}"
         case _:
             cause = "moves too fast: no way was found to brake from qd0 within the limits, the obstacles and max_tilt"
     blocked = outcome in (outcomes.BLOCKED, outcomes.LINE_BLOCKED)
@@ -72,6 +73,8 @@ def overlap(robots: np.ndarray, q: np.ndarray, scene: Scene, body: int, other: i
 
 def _out_of_reach(goals: np.ndarray) -> str:
     distance = np.linalg.norm(goals[goals[:, GOAL_KIND] != JOINT_GOAL, 9:12], axis=1).min(initial=math.inf)
+    if len(goals) > 1 and distance == MAX_LENGTH:
+        return f"each of the {len(goals)} joint goals is outside the joint limits. They must be in radians."
     where = "the goal, which" if len(goals) == 1 else f"any of the {len(goals)} goals. The nearest"
     hint = " If its position is in millimetres or centimetres, convert it to metres." if distance > 5 else ""
     return f"no configuration within the joint limits puts the tool at {where} is {distance:.3g} m from the base.{hint}"

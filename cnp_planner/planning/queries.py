@@ -46,7 +46,7 @@ def forward_kinematics(q: Any, *, robot: AnyRobot = "panda", tool: str | Pose | 
 
 
 def inverse_kinematics(
-    goal: Any,
+    goal_pose: Any,
     *,
     near: Any = None,
     scene: Scene | None = None,
@@ -58,10 +58,12 @@ def inverse_kinematics(
 ) -> np.ndarray:
     """A collision-free configuration at a goal that is quick to reach from `near`, by default the robot's home.
 
-    It raises `UnreachableGoal` or `GoalInCollision` as `plan` does. `near` need not be free itself.
+    It raises `UnreachableGoal` or `GoalInCollision` as `plan` does. `near` need not be free, or within the limits.
     """
     robot, load = checked_load(robot, tool, holding, 0.0)
-    request = checked_request(robot.home if near is None else near, goal, scene, robot, Needs(load))
+    joints, fingers = configuration(robot.home if near is None else near, "near", robot)
+    start = [*np.clip(joints, robot.limits.lower, robot.limits.upper), *fingers]
+    request = checked_request(start, goal_pose, scene, robot, Needs(load))
     problem = Problem(request, robot, checked_clearance(clearance), whole(seed, "seed", 0, MAX_SEED), GOALS_ONLY)
     if problem.outcome != FOUND:
         raise failure(problem, robot)

@@ -12,7 +12,7 @@ from cnp_planner.planning.errors import InvalidStart, PlanningError, Unreachable
 from cnp_planner.planning.goals import JointGoal, PositionGoal, joint_row, pose_row, position_row
 from cnp_planner.planning.model import Model, model_for
 from cnp_planner.planning.packing import EMPTY_HANDED, Load
-from cnp_planner.world.checks import MAX_SEED, coordinates, number, numbers, plain, refusal, whole
+from cnp_planner.world.checks import MAX_LENGTH, MAX_SEED, coordinates, number, numbers, plain, refusal, whole
 from cnp_planner.world.pose import as_pose
 from cnp_planner.world.robot import Robot, load_robot
 from cnp_planner.world.scene import Scene
@@ -110,7 +110,7 @@ def checked_request(q0: Any, goal: Any, scene: Any, robot: Robot, needs: Needs =
     if not _is_several(goal):
         rows = [_goal_row(goal, "goal_pose", robot)]
     elif 0 < len(goal) <= MOST_GOALS:
-        rows = [_goal_row(one, f"goal_pose[{index}]", robot) for index, one in enumerate(goal)]
+        rows = [_row_among_others(one, f"goal_pose[{index}]", robot) for index, one in enumerate(goal)]
     else:
         raise ValueError(f"a list of goals must have from 1 to {MOST_GOALS} of them, got {len(goal)}")
     _check_limits(start, "start", robot, InvalidStart)
@@ -124,6 +124,14 @@ def _is_several(goal: Any) -> bool:
     first = plain(goal[0]) if goal else None
     first = plain(first[0]) if isinstance(first, list | tuple) and first else first
     return not isinstance(first, int | float | str)
+
+
+def _row_among_others(goal: Any, name: str, robot: Robot) -> tuple[float, ...]:
+    """A joint goal outside the limits keeps its place in a list, as a goal that is out of reach."""
+    try:
+        return _goal_row(goal, name, robot)
+    except UnreachableGoal:
+        return position_row((0.0, 0.0, MAX_LENGTH))
 
 
 def _goal_row(goal: Any, name: str, robot: Robot) -> tuple[float, ...]:

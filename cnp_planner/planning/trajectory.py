@@ -66,7 +66,7 @@ class Trajectory:
         return Samples(*(values[0] for values in self._states(np.array([self._checked_time(t, "t")]))))
 
     def is_free(self, scene: Scene | None, after: float = 0.0) -> bool:
-        """Whether the motion from `after` seconds on is proved to keep its clearance in a scene, which may be new."""
+        """Whether the motion from `after` seconds on is as clear of a scene as `plan` would make it. Nothing else."""
         points, load = self.control_points, Load(self.holding, self.payload, self.tool_offset)
         spans = points.shape[1] - 3
         first = min(int(self._checked_time(after, "after") / self.duration * spans), spans - 1)
@@ -79,7 +79,7 @@ class Trajectory:
         return min(time, self.duration)
 
     def _states(self, t: np.ndarray) -> Samples:
-        points = self.control_points
+        points = np.require(self.control_points, float, "CW")
         q, qd, qdd = (np.empty((len(t), len(points))) for _ in range(3))
         sample_curve(points, self.duration / (points.shape[1] - 3), t, q, qd, qdd)
         if t[0] == 0:

@@ -7,6 +7,7 @@ import numpy as np
 from cnp_planner.world.shapes import BOUNDS, SOLID, Shape
 
 _LANES = 16
+# As in `kernels.records`, which a scene of primitives should not have to load numba for.
 _OWNER, _KIND, _FIRST, _COUNT = range(4)
 _GROUP, _POINT_PATCH = 1, 3
 _NOWHERE = BOUNDS.pack(1e30, 1e30, 1e30, -1e30, -1e30, -1e30)
@@ -29,6 +30,7 @@ class Layout(NamedTuple):
             groups = self.links[self.links[:, _KIND] == _GROUP]
             rows = np.concatenate([rows, *(np.arange(first, first + count) for _, _, first, count in groups)])
             rows = rows[self.links[rows, _KIND] != _GROUP]
+        rows = rows[self.bounds[0, rows] <= self.bounds[3, rows]]  # An empty cloud is nowhere.
         return self.solids[rows], self.bounds.T[rows]
 
 

@@ -131,7 +131,7 @@ class PointCloud(Soup):
 def as_triples(value: Any, name: str) -> np.ndarray:
     """A new float64 (n, 3) array. An image of points, (height, width, 3), is flattened."""
     try:
-        array = np.asarray(value)
+        array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
         if array.dtype.kind in "fiu" and (array.shape == (0,) or (array.ndim in (2, 3) and array.shape[-1] == 3)):
             if array.size > 3 * MAX_ITEMS:
                 raise OverflowError

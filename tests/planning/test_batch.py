@@ -18,6 +18,13 @@ def test_a_batch_gives_what_plan_gives(workers):
         assert (result.duration, result.origin) == (alone.duration, alone.origin)
 
 
+def test_a_result_that_comes_back_read_only_can_be_sampled(ready, goal):
+    trajectory = cnp.plan(ready, goal)
+    before = trajectory.sample().q
+    trajectory.control_points.flags.writeable = False
+    np.testing.assert_array_equal(trajectory.sample().q, before)
+
+
 def test_one_failure_does_not_lose_the_others(ready, goal):
     results = cnp.plan_batch([ready, ready, ready[:6], ready], [goal, cnp.Pose((2, 0, 0)), goal, goal])
     assert list(map(type, results)) == [cnp.Trajectory, cnp.UnreachableGoal, ValueError, cnp.Trajectory]

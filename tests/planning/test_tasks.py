@@ -219,3 +219,10 @@ def test_a_folded_arm_keeps_clear_of_the_controllers_shapes(ready, pose_at, leas
 def test_bad_options_are_explained(ready, goal, options, message):
     with pytest.raises(ValueError, match=message):
         cnp.plan(ready, **{"goal_pose": goal} | options)
+
+
+def test_a_joint_goal_outside_the_limits_does_not_spoil_a_list(ready, goal):
+    beyond = cnp.JointGoal(ready + 3)
+    assert cnp.plan(ready, [beyond, goal]).goal_index == 1
+    with pytest.raises(cnp.UnreachableGoal, match="each of the 2 joint goals is outside"):
+        cnp.plan(ready, [beyond, beyond])
