@@ -85,7 +85,7 @@ def check_motion(
     ends = _Ends(arm, path, gaps, clearance, demands)
     if hit := next((gap for gap in sorted(gaps) if gap.metres <= 0 and not ends.rests(gap)), None):
         faults.append(f"collision: {_told(hit)}")
-    if overlap := next(_capsule_overlaps(path, clearance), None):
+    if overlap := next(_capsule_overlaps(path), None):
         faults.append(f"capsules: {_told(overlap)}")
     faults += broken_constraints(q, arm.poses(franka.TOOL, path) @ demands.tool.homogeneous, demands)
     close = (gap for gap in sorted(gaps) if gap.metres < clearance - _COAL_PRECISION)
@@ -156,10 +156,10 @@ class _Ends:
         )
 
 
-def _capsule_overlaps(path: np.ndarray, clearance: float) -> Iterator[Gap]:
-    """A pair that overlaps at the start may stay as deep while it is near there."""
+def _capsule_overlaps(path: np.ndarray) -> Iterator[Gap]:
+    """A pair that overlaps at the start may stay as deep for the first 20 cm, as a clearance of 5 cm would allow."""
     gaps = capsules().gaps((), path, SINKING)
-    start = _Ends(capsules(), path, [gap for gap in gaps if gap.sample == 0], clearance)
+    start = _Ends(capsules(), path, [gap for gap in gaps if gap.sample == 0], 0.05)
     return (gap for gap in sorted(gaps) if gap.metres < 0 and not any(start.no_deeper_than(gap)))
 
 

@@ -19,7 +19,7 @@ from cnp_planner.planning.model import Model, model_for
 
 
 @contextmanager
-def proposing(source: str) -> Iterator[dict[str, int]]:
+def proposing(source: str) -> Iterator[dict[str, Any]]:
     """The options of `plan` for proposals from the "model", or "straight" moves to each goal, or "none"."""
 
     def straight(model: Model, features: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

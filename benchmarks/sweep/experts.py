@@ -33,7 +33,7 @@ def _first_route(problem: Problem, goal: int, robot: Robot, seed: int) -> Soluti
 
 
 def _falls_back(robot: Robot, models: Sequence[Path], problem: Problem) -> bool:
-    start, _, _, scene = problem.request
+    start, scene = problem.request.start, problem.request.scene
     try:
         for model in models:
             plan(start, goal_pose(problem), scene=scene, robot=robot, model=model, timeout=NO_SEARCH)

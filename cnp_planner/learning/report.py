@@ -31,8 +31,8 @@ def held_out_report(cell: Cell, model: Path, seed: int) -> Report:
     with suppress(ValueError):  # The robot's own model may be the one that is being rebuilt.
         choices |= {"the robot's own": {}} if model_for(cell.robot, None) else {}
     deadline, attempts = perf_counter() + SECONDS, []
-    for task in tqdm(tasks, desc="report", mininterval=1):
-        attempts.append([attempt(cell, *task, options) for options in choices.values()])
+    for q0, goal, scene in tqdm(tasks, desc="report", mininterval=1):
+        attempts.append([attempt(cell, q0, goal, scene, options) for options in choices.values()])
         if perf_counter() > deadline:
             break
     results = dict(zip(choices, np.array(attempts).swapaxes(0, 1), strict=True))

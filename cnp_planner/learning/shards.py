@@ -62,7 +62,8 @@ def make_shard(
     """Expert paths for the problems that are `wanted`: by default, mostly those that no straight move solves."""
     robot, rng, stored = cell.robot, np.random.default_rng(seed), 0
     rows_of: dict[Scene, tuple[int, int]] = {}
-    ranges, outlines, ends, detours = [], [], [], []
+    ends: list[np.ndarray] = []
+    ranges, outlines, detours = [], [], []
     for layout, found in islice(problems(robot, rng, cell.layout, PROBLEMS), LAYOUTS):
         first = len(ends)
         for _, problem in found:

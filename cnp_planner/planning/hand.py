@@ -34,7 +34,8 @@ def held_body(shape: Shape) -> Held:
     dimensions = (
         None if isinstance(shape, Mesh | PointCloud) else tuple(getattr(shape, key) for key in shape._DIMENSIONS)
     )
-    return _of_primitive(type(shape), dimensions) if dimensions else _of_shape(shape)
+    kind: Any = type(shape)
+    return _of_primitive(kind, dimensions) if dimensions else _of_shape(shape)
 
 
 @lru_cache(maxsize=64)

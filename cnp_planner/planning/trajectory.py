@@ -79,7 +79,7 @@ class Trajectory:
         return min(time, self.duration)
 
     def _states(self, t: np.ndarray) -> Samples:
-        points = np.require(self.control_points, float, "CW")
+        points = np.require(self.control_points, float, ["C", "W"])
         q, qd, qdd = (np.empty((len(t), len(points))) for _ in range(3))
         sample_curve(points, self.duration / (points.shape[1] - 3), t, q, qd, qdd)
         if t[0] == 0:

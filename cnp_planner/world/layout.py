@@ -66,6 +66,6 @@ def _with_trees(flat: Layout, trees: list) -> Layout:
         np.concatenate(solids),
         np.concatenate([*bounds, spare], axis=1, out=np.empty((6, rows + _LANES), np.float32)),
         np.concatenate(links),
-        np.concatenate(clouds) if len(clouds) > 1 else np.require(clouds[0], requirements="CW"),
+        np.concatenate(clouds) if len(clouds) > 1 else np.require(clouds[0], requirements=["C", "W"]),
         flat.ignored,
     )
