@@ -10,10 +10,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
@@ -48,12 +51,34 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def routine(function: Callable[..., Any]) -> Any:
     """A function that only kernels call."""
-    return _Routine(function, targetoptions=_INNER)
+    return _Routine(function, targetoptions=_INNER, pipeline_class=_ForLinking)
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A routine that is small, or has one caller, and whose arguments should stay in registers."""
-    return _Routine(function, targetoptions={**_INNER, "forceinline": True})
+    return _Routine(function, targetoptions={**_INNER, "forceinline": True}, pipeline_class=_ForLinking)
+
+
+class _LinkedOnly(JITCodeLibrary):
+    """A routine's code is only ever linked into kernels, which optimise it and turn it into machine code.
+
+    Numba would do both for each routine too, with all that it calls, which doubles the time to compile.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized, self._codegen = True, SimpleNamespace(set_env=lambda *_: None)
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _ForLinking(Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
+        super().__init__(typing, target, _LinkedOnly(target.codegen(), "routine"), *others)
 
 
 class _Routine(CPUDispatcher):
