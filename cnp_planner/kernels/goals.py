@@ -57,12 +57,18 @@ def shortlist(world: World, task: Record, goals: Array, pool: Record, best: Reco
 
 
 @inline
+def strike_rivals(robot: Record, best: Record, end: Record) -> None:
+    """Rule out solutions too like a goal, unless that lacks the clearance, which one of them may have."""
+    strike_near(robot, best, end.outer, DISTINCT if end.shortfall == 0 else 0.01, -1)
+
+
+@inline
 def admit(robot: Record, task: Record, best: Record) -> None:
     """Keep the free goal in the task's next slot. One that lacks the clearance serves only if no other has it."""
     end, first = task.goal[task.goals], task.goal[0]
     if end.shortfall > first.shortfall + 5e-5:
         return
-    strike_near(robot, best, end.outer, DISTINCT, -1)
+    strike_rivals(robot, best, end)
     if end.shortfall < first.shortfall - 5e-5:
         task.goal[0], task.goals = end, 0
     task.goals += 1
@@ -114,7 +120,7 @@ def find_goals(world: World, task: Record, goals: Array, roam: bool) -> int:
         dealt += pool.rows // SNAPSHOTS * WIDTH
         while task.goals < wanted and shortlist(world, task, goals, pool, best, SAME / (1 + attempt)):
             for kept in range(task.goals):
-                strike_near(robot, best, task.goal[kept].outer, DISTINCT, -1)
+                strike_rivals(robot, best, task.goal[kept])
             while task.goals < wanted:
                 row, lane, cost = cheapest(best)
                 # A hopeless solution is inspected only for the sake of the error, or to rule its goal out.

@@ -28,13 +28,20 @@ def _merged(vertices: np.ndarray) -> np.ndarray:
     """An index for each vertex, the same for those that coincide."""
     offsets = vertices - vertices[0]
     x, y, z = np.rint(offsets / (np.abs(offsets).max() or 1.0) * (_GRID - 1) + _GRID).astype(np.int64).T
-    return np.unique((x << 42) | (y << 21) | z, return_inverse=True)[1]
+    return _numbered((x << 42) | (y << 21) | z)[1]
+
+
+def _numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys, and each key's index among them."""
+    # Asking for first indices selects a merge sort, which is nearly linear on the long runs that meshes have.
+    distinct, _, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return distinct, numbers
 
 
 def _orient(corners: np.ndarray, vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each face: whether to reverse it, and whether it is closed."""
     tail, head = corners.ravel(), np.roll(corners, -1, axis=1).ravel()
-    edge = np.unique(np.minimum(tail, head) << 32 | np.maximum(tail, head), return_inverse=True)[1]
+    edge = _numbered(np.minimum(tail, head) << 32 | np.maximum(tail, head))[1]
     sign = np.where(tail < head, 1, -1)
     crowd = np.bincount(edge)[edge]
     if (crowd == 2).all() and not np.bincount(edge, sign).any():
@@ -42,7 +49,7 @@ def _orient(corners: np.ndarray, vertices: np.ndarray, faces: np.ndarray) -> tup
     a, b, c = vertices[faces.T]
     area = np.linalg.norm(np.cross(b - a, c - a), axis=1)
     plain = np.flatnonzero(crowd == 2)
-    pairs = plain[np.argsort(edge[plain])].reshape(-1, 2)
+    pairs = plain[np.argsort(edge[plain], kind="stable")].reshape(-1, 2)
     flip, patch, closed = _surfaces(pairs, edge, sign, area)
     undecided = ~closed & ~np.isin(patch, patch[np.flatnonzero(crowd == 1) // 3])
     if undecided.any():
@@ -69,7 +76,7 @@ def _surfaces(
     votes = np.bincount(kept, area, 2 * count)
     flip = np.where(votes[kept] == votes[turned], turned < kept, votes[turned] > votes[kept])
     surface = np.minimum(kept, turned)
-    borders, border = np.unique(np.repeat(surface, 3) << 32 | edge, return_inverse=True)
+    borders, border = _numbered(np.repeat(surface, 3) << 32 | edge)
     uncancelled = np.bincount(border, np.where(np.repeat(flip, 3), -sign, sign)) != 0
     return flip, surface, ~np.isin(surface, borders[uncancelled] >> 32)
 
@@ -91,11 +98,10 @@ def _ranks(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _second_skin(corners: np.ndarray) -> np.ndarray:
     """The repeats in any piece that has every triangle twice, as a double-sided export does. They would cancel it."""
-    _, first, triangle, copies = np.unique(
-        np.sort(corners, axis=1), axis=0, return_index=True, return_inverse=True, return_counts=True
-    )
+    a, b, c = np.sort(corners, axis=1).T
+    keys = _numbered(a << 32 | b)[1] << 32 | c
+    _, first, triangle, copies = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     piece = _components(corners[:, :2].ravel(), corners[:, 1:].ravel(), corners.max() + 1)[corners[:, 0]]
-    triangle = triangle.ravel()
     return (first[triangle] != np.arange(len(corners))) & ~np.isin(piece, piece[copies[triangle] == 1])
 
 

@@ -102,3 +102,19 @@ def test_a_joint_goal_at_the_start_stays_there(ready, checked_plan):
 def test_the_goal_is_for_the_chosen_tool(ready, goal, pose_at, checked_plan, tool):
     end = checked_plan(ready, goal, robot=cnp.load_robot(tool=tool)).sample().q[-1]
     np.testing.assert_allclose(pose_at(end, tool).translation, goal.position, atol=1e-4)
+
+
+def test_a_goal_configuration_with_the_clearance_is_preferred_to_one_just_beside_it(ready, least_gap):
+    robot, rng, tested = cnp.load_robot(), np.random.default_rng(0), 0
+    for _ in range(40):
+        goal = robot.tool_pose(ready + rng.uniform(-0.3, 0.3, 7))
+        quickest = cnp.inverse_kinematics(goal)
+        data = robot.model.createData()
+        pin.framesForwardKinematics(robot.model, data, np.append(quickest, robot.fingers))
+        beside_elbow = data.oMi[4].act(np.array([0.0, 0.0, 0.2]))
+        gap = cnp.nearest(quickest, cnp.Scene([cnp.Sphere(0.05, pose=cnp.Pose(beside_elbow))]))
+        if gap.other.startswith("sphere") and gap.distance > 0:
+            scene = cnp.Scene([cnp.Sphere(0.05 + gap.distance - 0.001, pose=cnp.Pose(beside_elbow))])
+            assert least_gap(cnp.inverse_kinematics(goal, scene=scene), scene) >= 0.002
+            tested += 1
+    assert tested > 10
