@@ -95,6 +95,8 @@ def _parse(text: str) -> tuple[str, tuple[str, ...], np.ndarray]:
         probes = np.array([(np.transpose(g["points"]), g["frame"], g["moment"]) for g in fields["probes"]], PROBES)
         if not all(0 <= frame <= len(joints) and 0 <= moment < WIDTH for _, frame, moment in probes):
             raise ValueError(f"a probe's frame must be from 0 to {len(joints)}, and its moment from 0 to {WIDTH - 1}")
+        if not np.isfinite(probes["point"]).all():
+            raise ValueError("a probe's points must be finite numbers")
         return fields["robot"], joints, probes
     except (KeyError, TypeError, OverflowError) as error:
         raise ValueError(f"its joint names or probes are malformed: {error!r}") from None

@@ -67,6 +67,7 @@ def test_a_missing_or_cut_file_is_named(detour, model, file, kept):
     [
         ({"robot": "ur5"}, "is for robot 'ur5'.*not for 'panda'"),
         ({"format": 2}, "newer"),
+        ({"probes": [{"frame": 1, "moment": 0, "points": [[0, 0, np.nan]] * 16}]}, "must be finite"),
         ({"probes": []}, "sampler.onnx"),
         ({"probes": [{"frame": 1}]}, "probes are malformed"),
         ({"probes": [{"frame": 8, "moment": 0, "points": [[0, 0, 0]] * 16}]}, "frame must be from 0 to 7"),
