@@ -9,7 +9,6 @@ import numpy as np
 
 from cnp_planner import flow, load_robot
 from cnp_planner.kernels.outcomes import FOUND
-from cnp_planner.kernels.paths import PROGRESS
 from cnp_planner.learning.cell import Cell
 from cnp_planner.learning.coding import fit_coding
 from cnp_planner.learning.fitting import CODING_ROWS, Examples, load_examples
@@ -19,6 +18,7 @@ from cnp_planner.learning.scenes import generate
 from cnp_planner.learning.shards import Shard
 from cnp_planner.planning.model import describe
 from cnp_planner.planning.problem import Curve, Problem
+from cnp_planner.planning.routes import straight_path
 
 SHELF_SEED = 3  # Boards on posts, with a back and cans.
 _HELD_OUT = 2**32  # No shard's seed holds this.
@@ -62,7 +62,7 @@ class Paper:
         robot = self.cell.robot
         ends, detours = map(np.concatenate, zip(*((shard.ends, shard.detours) for shard in shards), strict=True))
         ends, detours = np.concatenate([ends, ends[:, ::-1]]), np.concatenate([detours, detours[..., ::-1]])
-        paths = detours + (ends[:, 1] - ends[:, 0])[..., None] * PROGRESS
+        paths = detours + straight_path(ends[:, 1] - ends[:, 0])
         conditions = np.array([_condition(start, robot.tool_pose(goal)) for start, goal in ends])
         coding = fit_coding(robot, paths[:CODING_ROWS], size)
         return Examples(flow.Pairs(coding.encode(paths), conditions), coding)
@@ -75,7 +75,7 @@ class Paper:
         robot, start = self.cell.robot, problem.request.start
         end = np.clip(start + path[:, -1], robot.limits.lower, robot.limits.upper)
         posed = problem.towards(end, robot, 0)
-        detour = (path - np.outer(end - start, PROGRESS)).astype(np.float32)
+        detour = (path - straight_path(end - start)).astype(np.float32)
         reached, wanted = robot.tool_pose(end), goal_pose(problem)
         return Verdict(
             posed.unrefined(detour, 0) if posed.outcome == FOUND else None,

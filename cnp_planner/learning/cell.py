@@ -9,9 +9,8 @@ from cnp_planner.kernels.outcomes import FOUND
 from cnp_planner.learning.expert import polished
 from cnp_planner.learning.scenes import Layout, generate
 from cnp_planner.planning.goals import joint_row
-from cnp_planner.planning.planner import CLEARANCE
 from cnp_planner.planning.problem import Problem
-from cnp_planner.planning.request import Request
+from cnp_planner.planning.request import CLEARANCE, Request
 from cnp_planner.planning.routes import as_detour
 from cnp_planner.world.pose import Pose, as_pose
 from cnp_planner.world.robot import Robot

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnp_planner.kernels.paths import LENGTH_COST, PROGRESS
+from cnp_planner.kernels.paths import LENGTH_COST
 from cnp_planner.kernels.records import POINTS
 from cnp_planner.planning.problem import Problem
-from cnp_planner.planning.routes import as_detour, find_routes
+from cnp_planner.planning.routes import as_detour, find_routes, straight_path
 from cnp_planner.world.robot import Robot
 
 POLISH, BUDGET = 10, 22
@@ -28,7 +28,7 @@ def solve(problem: Problem, goal: int, robot: Robot, seed: int) -> Solution | No
 
     Bending the straight move comes first, and a route must clearly beat it, so that like problems get like answers.
     """
-    start, end = problem.request.start, problem.goals[goal].copy()
+    start, end = problem.request.start, problem.goals[goal]
     single = problem.towards(end, robot, seed)
     best = polished(single, np.zeros((1, len(start), POINTS), np.float32))
     if best is None or best.cost > _least_cost(robot, end - start) + GOOD_ENOUGH:
@@ -43,7 +43,7 @@ def polished(problem: Problem, detour: np.ndarray) -> Solution | None:
     if not (curve := problem.refined(detour, _ONLY_GOAL, POLISH, BUDGET)):
         return None
     start, path = problem.request.start, problem.task["path"][0, : problem.joints]
-    line, length = start[:, None] + np.outer(problem.goals[0] - start, PROGRESS), np.linalg.norm(np.diff(path), axis=0)
+    line, length = start[:, None] + straight_path(problem.goals[0] - start), np.linalg.norm(np.diff(path), axis=0)
     return Solution(curve.duration + LENGTH_COST * length.sum(), path - line)
 
 

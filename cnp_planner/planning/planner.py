@@ -16,7 +16,7 @@ from cnp_planner.planning.errors import NoPathFound, UnreachableGoal
 from cnp_planner.planning.goals import JointGoal, PositionGoal
 from cnp_planner.planning.model import PROPOSALS, describe
 from cnp_planner.planning.problem import Curve, Problem
-from cnp_planner.planning.request import Options, Request, checked_options, checked_request
+from cnp_planner.planning.request import CLEARANCE, Options, Request, checked_options, checked_request
 from cnp_planner.planning.routes import find_routes, halting, smoothed
 from cnp_planner.planning.trajectory import Origin, Trajectory
 from cnp_planner.world.pose import Pose
@@ -26,7 +26,6 @@ from cnp_planner.world.shapes import Shape
 
 Goal = Pose | JointGoal | PositionGoal | ArrayLike
 
-CLEARANCE = 0.002
 POLISH, BUDGET = 4, 90  # Steps of refinement: the least for a proposal, and the most for them all.
 PATIENCE = 16  # Slices of search before the first restart.
 ROUTES = 3  # That refinement may fail on, before a motion that stops at each corner is accepted.

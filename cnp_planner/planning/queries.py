@@ -10,9 +10,9 @@ from cnp_planner.kernels.queries import mark_own_points, nearest_pair
 from cnp_planner.planning.arrays import world_of
 from cnp_planner.planning.diagnosis import failure, overlap, pair_names
 from cnp_planner.planning.packing import packed
-from cnp_planner.planning.planner import CLEARANCE
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.request import (
+    CLEARANCE,
     Needs,
     checked_clearance,
     checked_load,

@@ -19,6 +19,7 @@ from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Shape
 
 LIMIT_TOLERANCE = 1e-4 + 1e-6  # Encoders read a little past a limit, and float32 rounds that.
+CLEARANCE = 0.002  # Unless the caller says otherwise.
 MAX_CLEARANCE = MAX_LINE = 0.5
 MIN_TILT = 0.01
 MAX_PROPOSALS = 64

@@ -33,11 +33,16 @@ def find_routes(problem: Problem, slices: int, deadline: float) -> Iterator[Rout
             yield Route(problem, state["reached"].item(), corners)
 
 
+def straight_path(travel: np.ndarray) -> np.ndarray:
+    """The control points (..., joints, POINTS) of straight moves from zero. A detour is a path less this."""
+    return travel[..., None] * PROGRESS
+
+
 def as_detour(corners: np.ndarray) -> np.ndarray:
     """A route as one detour from the straight move."""
     along = np.append(0.0, np.linalg.norm(np.diff(corners, axis=0), axis=1).cumsum())
     points = np.array([np.interp(PROGRESS * along[-1], along, joint - joint[0]) for joint in corners.T])
-    return (points - np.outer(corners[-1] - corners[0], PROGRESS)).astype(np.float32)[None]
+    return (points - straight_path(corners[-1] - corners[0])).astype(np.float32)[None]
 
 
 def smoothed(route: Route) -> Curve | None:

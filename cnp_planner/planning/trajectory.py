@@ -12,7 +12,7 @@ from cnp_planner.kernels.records import TASK
 from cnp_planner.kernels.steps import recheck
 from cnp_planner.planning.arrays import world_of
 from cnp_planner.planning.packing import Load
-from cnp_planner.planning.request import checked_scene
+from cnp_planner.planning.request import CLEARANCE, checked_scene
 from cnp_planner.world.checks import number, refusal
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.reading import reading
@@ -43,7 +43,7 @@ class Trajectory:
     robot: Robot
     fingers: tuple[float, ...]  # Where the robot's fingers must be for the proof to hold.
     goal_index: int = 0  # Which of a list of goals it reaches.
-    clearance: float = 0.002
+    clearance: float = CLEARANCE
     holding: Shape | None = None
     payload: float = 0.0
     tool_offset: Pose | None = None
