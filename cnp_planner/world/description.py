@@ -1,6 +1,7 @@
 """What a robot folder says beyond its URDF."""
 
 from dataclasses import KW_ONLY, dataclass, field
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,8 @@ class Description:
     _: KW_ONLY
     snug_pairs: tuple[tuple[int, int, float], ...] = ()  # pairs whose spheres often overlap, and by how much
     ramps: Ramps | None = None
+    max_tool_speed: float = inf  # m/s
+    torque_rate: np.ndarray | None = None  # how quickly each arm joint's effort may change, per second
     mimics: tuple[Mimic, ...] = ()
     fixtures: Scene = field(default_factory=Scene)  # what the URDF fixes to the base, such as a wall
     assumed: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by limit, the joints where it is a guess

@@ -13,16 +13,18 @@ from cnp_planner.world.description import Body, Description, Limits, Mimic, Ramp
 from cnp_planner.world.documents import check_keys, parse_document, within
 from cnp_planner.world.scene import Scene
 
-FORMAT = 1
+FORMAT = 2
 MOST_VERTICES, MOST_SPHERES = 16384, 512  # Of one body. The kernels have room for no more in all.
 
-_OPTIONAL = ("shells", "shell_pairs", "snug_pairs", "ramps", "mimics", "fixtures", "assumed", "notes")
+_SINCE_FORMAT_2 = ("max_tool_speed", "torque_rate")
+_OPTIONAL = ("shells", "shell_pairs", "snug_pairs", "ramps", "mimics", "fixtures", "assumed", "notes", *_SINCE_FORMAT_2)
 _UNLIMITED = {"lower": -np.inf, "upper": np.inf, "effort": np.inf}  # What null stands for.
 
 
 def format_description(document: dict[str, Any]) -> str:
     """The text of `robot.json`, with each innermost list on one line."""
-    text = json.dumps({"format": FORMAT, **document}, indent=1, default=_plain)
+    version = 2 if document.keys() & set(_SINCE_FORMAT_2) else 1
+    text = json.dumps({"format": version, **document}, indent=1, default=_plain)
     return re.sub(r"\[\n[^\[\]{}\"]*\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
 
 
@@ -61,6 +63,8 @@ def parse_description(text: str, folder: Path) -> Description:
         shell_pairs=_pairs(document.get("shell_pairs", []), "shell_pairs", len(shells), "shells"),
         snug_pairs=_snug_pairs(document.get("snug_pairs", []), len(bodies)),
         ramps=_ramps(document["ramps"], limits) if "ramps" in document else None,
+        max_tool_speed=_tool_speed(document["max_tool_speed"]) if "max_tool_speed" in document else np.inf,
+        torque_rate=_torque_rate(document["torque_rate"], len(joint_names)) if "torque_rate" in document else None,
         mimics=mimics,
         fixtures=_fixtures(document["fixtures"], folder) if "fixtures" in document else Scene(),
         assumed=_assumed(document.get("assumed", {})),
@@ -92,6 +96,18 @@ def _limit(value: Any, key: str, joints: int) -> np.ndarray:
     array = np.where(unlimited, _UNLIMITED.get(key, 0), given)
     array.flags.writeable = False
     return array
+
+
+def _tool_speed(value: Any) -> float:
+    if (speed := float(_numbers(value, "max_tool_speed"))) <= 0:
+        raise refusal("max_tool_speed", value, "positive")
+    return speed
+
+
+def _torque_rate(value: Any, joints: int) -> np.ndarray:
+    if ((rates := _numbers(value, "torque_rate", joints)) <= 0).any():
+        raise refusal("torque_rate", value, "positive")
+    return rates
 
 
 def _ramps(entries: Any, limits: Limits) -> Ramps:

@@ -14,8 +14,10 @@ from numpy.typing import ArrayLike
 
 from cnp_planner.world.description import Body, Description, Mimic
 from cnp_planner.world.importing.options import Options
+from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot_folder import DESCRIPTION_FILE, URDF_FILE, check_tool, read_folder
 from cnp_planner.world.scene import Scene
+from cnp_planner.world.shapes import ORIGIN
 
 __all__ = ["Body", "Mimic", "Robot", "load_robot"]
 
@@ -30,6 +32,7 @@ class Robot(Description):
     folder: Path
     model: pin.Model  # arm joints first, then fingers
     own_tool: str  # the folder's, whichever is in use
+    root: Pose = ORIGIN  # the URDF's root link, in the frame that poses and `model` are in
     _per_thread: threading.local = field(default_factory=threading.local, init=False)
 
     @property
