@@ -9,9 +9,10 @@ PER_JOINT = {
     "lower": "lowest positions, in rad or m (default: the URDF's)",
     "upper": "highest positions (default: the URDF's)",
     "velocity": "speed limits (default: the URDF's, or 1 rad/s and 0.25 m/s)",
-    "acceleration": "acceleration limits (default: 3 rad/s^2 and 1 m/s^2)",
-    "jerk": "jerk limits (default: 20 times the acceleration)",
+    "acceleration": "acceleration limits (default: the URDF's, or 3 rad/s^2 and 1 m/s^2)",
+    "jerk": "jerk limits (default: the URDF's, or 20 times the acceleration)",
     "effort": "torque or force limits, or inf (default: the URDF's, or none)",
+    "torque_rate": "limits on how quickly each effort changes, per second, or inf (default: none)",
     "home": "a resting configuration (default: one that is free)",
     "fingers": "positions of the joints that are not the arm's",
 }
@@ -26,8 +27,10 @@ def add_to(commands: Any) -> None:
     add("--tool", metavar="FRAME", help="the frame that goals refer to (default: the end of the arm)")
     add("--srdf", metavar="FILE", help="names the links that may touch (default: they are worked out)")
     add("--package-dirs", nargs="+", metavar="FOLDER", help="where package:// meshes are (default: around the URDF)")
+    add("--unchecked-links", nargs="+", metavar="LINK", help="links whose geometry is left out (default: none)")
+    add("--max-tool-speed", type=float, metavar="SPEED", help="the tool's speed limit, in m/s (default: none)")
     for option, meaning in PER_JOINT.items():
-        add(f"--{option}", nargs="+", metavar="VALUE", help=meaning)
+        add(_flag(option), nargs="+", metavar="VALUE", help=meaning)
 
 
 def _run(urdf: str, out: str, **options: Any) -> None:
@@ -45,10 +48,14 @@ def _run(urdf: str, out: str, **options: Any) -> None:
     print(f"\nUse it with plan(..., robot={out!r}). Its limits are in {folder / DESCRIPTION_FILE}.")
 
 
+def _flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
+
+
 def _per_joint(option: str, words: list[str]) -> Any:
     try:
         if all("=" in word for word in words):
             return {name: float(value) for name, _, value in (word.rpartition("=") for word in words)}
         return float(words[0]) if len(words) == 1 else [float(word) for word in words]
     except ValueError:
-        raise ValueError(f"--{option} takes numbers, or JOINT=NUMBER for each; got {' '.join(words)}") from None
+        raise ValueError(f"{_flag(option)} takes numbers, or JOINT=NUMBER for each; got {' '.join(words)}") from None

@@ -2,11 +2,26 @@
 
 from dataclasses import KW_ONLY, dataclass, field
 from math import inf
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from cnp_planner.world.checks import plain, refusal
 from cnp_planner.world.scene import Scene
+
+FASTEST_TOOL = 20.0  # m/s. A larger limit was almost surely given in mm/s.
+
+
+def tool_speed_limit(value: Any) -> float:
+    """A robot's `max_tool_speed`, checked. Infinity stands for none."""
+    speed = plain(value)
+    if not isinstance(speed, Real) or isinstance(speed, bool) or not float(speed) > 0:
+        raise refusal("max_tool_speed", value, "one positive number, in m/s")
+    if FASTEST_TOOL < float(speed) < inf:
+        hint = "If that is in mm/s, divide by 1000."
+        raise refusal("max_tool_speed", value, f"in m/s, at most {FASTEST_TOOL:g}", hint)
+    return float(speed)
 
 
 @dataclass(frozen=True, eq=False)

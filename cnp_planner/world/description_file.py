@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cnp_planner.world.checks import MAX_LENGTH, refusal, whole
-from cnp_planner.world.description import Body, Description, Limits, Mimic, Ramps, Shell
+from cnp_planner.world.description import Body, Description, Limits, Mimic, Ramps, Shell, tool_speed_limit
 from cnp_planner.world.documents import check_keys, parse_document, within
 from cnp_planner.world.scene import Scene
 
@@ -38,7 +38,10 @@ def parse_description(text: str, folder: Path) -> Description:
     """Read and check the text of `robot.json`. A ValueError names the entry that is wrong."""
     document = parse_document(text, FORMAT)
     required = [key for key in _field_names(Description) if key not in _OPTIONAL]
-    check_keys(document, "the file", ["format", *required], _OPTIONAL)
+    nullable = dict.fromkeys(document.keys() & {"torque_rate"}, 0)
+    check_keys(document | nullable, "the file", ["format", *required], _OPTIONAL)
+    if document["format"] < 2 and (newer := [key for key in _SINCE_FORMAT_2 if key in document]):
+        raise ValueError(f'{newer[0]} is not an entry of format 1; write "format": 2')
     joint_names, finger_names = (_names(document[key], key) for key in ("joint_names", "finger_names"))
     limits = _limits(document["limits"], len(joint_names))
     bodies = tuple(_body(body, f"bodies[{i}]") for i, body in enumerate(_list(document["bodies"], "bodies")))
@@ -63,18 +66,18 @@ def parse_description(text: str, folder: Path) -> Description:
         shell_pairs=_pairs(document.get("shell_pairs", []), "shell_pairs", len(shells), "shells"),
         snug_pairs=_snug_pairs(document.get("snug_pairs", []), len(bodies)),
         ramps=_ramps(document["ramps"], limits) if "ramps" in document else None,
-        max_tool_speed=_tool_speed(document["max_tool_speed"]) if "max_tool_speed" in document else np.inf,
+        max_tool_speed=tool_speed_limit(document.get("max_tool_speed", np.inf)),
         torque_rate=_torque_rate(document["torque_rate"], len(joint_names)) if "torque_rate" in document else None,
         mimics=mimics,
         fixtures=_fixtures(document["fixtures"], folder) if "fixtures" in document else Scene(),
-        assumed=_assumed(document.get("assumed", {})),
+        assumed=_assumed(document.get("assumed", {}), joint_names),
         notes=_names(document.get("notes", []), "notes"),
     )
 
 
 def _limits(entries: Any, joints: int) -> Limits:
     check_keys(dict.fromkeys(entries, 0) if isinstance(entries, dict) else entries, "limits", _field_names(Limits))
-    arrays = {key: _limit(value, key, joints) for key, value in entries.items()}
+    arrays = {key: _limit(value, f"limits.{key}", joints, _UNLIMITED.get(key)) for key, value in entries.items()}
     if (np.isinf(arrays["lower"]) != np.isinf(arrays["upper"])).any():
         raise ValueError("limits.lower and limits.upper must be null for the same joints, the continuous ones")
     if (arrays["lower"] >= arrays["upper"]).any():
@@ -85,27 +88,20 @@ def _limits(entries: Any, joints: int) -> Limits:
     return Limits(**arrays)
 
 
-def _limit(value: Any, key: str, joints: int) -> np.ndarray:
-    entries = _list(value, f"limits.{key}")
-    unlimited = [entry is None and key in _UNLIMITED for entry in entries]
+def _limit(value: Any, where: str, joints: int, null: float | None) -> np.ndarray:
+    """`null` is what a null stands for, if it may be there."""
+    entries = _list(value, where)
+    unlimited = [entry is None and null is not None for entry in entries]
     if any(isinstance(entry, bool) for entry in entries):
-        raise refusal(f"limits.{key}", value, "free of true and false")
-    given = _numbers(
-        [0 if null else entry for entry, null in zip(entries, unlimited, strict=True)], f"limits.{key}", joints
-    )
-    array = np.where(unlimited, _UNLIMITED.get(key, 0), given)
+        raise refusal(where, value, "free of true and false")
+    given = _numbers([0 if absent else entry for entry, absent in zip(entries, unlimited, strict=True)], where, joints)
+    array = np.where(unlimited, null or 0, given)
     array.flags.writeable = False
     return array
 
 
-def _tool_speed(value: Any) -> float:
-    if (speed := float(_numbers(value, "max_tool_speed"))) <= 0:
-        raise refusal("max_tool_speed", value, "positive")
-    return speed
-
-
 def _torque_rate(value: Any, joints: int) -> np.ndarray:
-    if ((rates := _numbers(value, "torque_rate", joints)) <= 0).any():
+    if ((rates := _limit(value, "torque_rate", joints, np.inf)) <= 0).any():
         raise refusal("torque_rate", value, "positive")
     return rates
 
@@ -150,9 +146,13 @@ def _fixtures(entries: Any, folder: Path) -> Scene:
         return Scene(shapes, _list(entries.get("allowed", []), "allowed"))
 
 
-def _assumed(entries: Any) -> dict[str, tuple[str, ...]]:
+def _assumed(entries: Any, joint_names: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     check_keys(entries, "assumed", (), _field_names(Limits))
-    return {key: _names(joints, f"assumed.{key}") for key, joints in entries.items()}
+    assumed = {key: _names(joints, f"assumed.{key}") for key, joints in entries.items()}
+    for key, joints in assumed.items():
+        if not set(joints) <= set(joint_names):
+            raise refusal(f"assumed.{key}", joints, "a list of some of joint_names")
+    return assumed
 
 
 def _home(value: Any, limits: Limits) -> np.ndarray:

@@ -5,13 +5,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Unpack
 
+import numpy as np
+
 from cnp_planner.files import write_whole
 from cnp_planner.world.description_file import format_description
 from cnp_planner.world.documents import within
-from cnp_planner.world.importing.arm import build_arm
+from cnp_planner.world.importing.arm import Arm, build_arm
 from cnp_planner.world.importing.collision import fit_collision_model
 from cnp_planner.world.importing.fixtures import fixture_entries
 from cnp_planner.world.importing.home import choose_home
+from cnp_planner.world.importing.limits import torque_rates
 from cnp_planner.world.importing.meshes import read_meshes
 from cnp_planner.world.importing.options import Location, Options, absolute, checked_options
 from cnp_planner.world.importing.pairs import neighbours, shell_pairs
@@ -58,7 +61,7 @@ def import_robot(
     """
     urdf, folder, checked = absolute(urdf, "urdf"), absolute(folder, "folder").resolve(), checked_options(options)
     extras = Extras(absolute(shell_urdf, "shell_urdf") if shell_urdf else None, shell_links, cut, entries)
-    tree = read_urdf(urdf, checked.get("package_dirs", ()))
+    tree = read_urdf(urdf, checked.get("package_dirs", ()), checked.get("unchecked_links", ()))
     with within(f"cannot import {urdf}"):
         files = folder_files(tree, tool, checked, extras)
     _install(folder, files)
@@ -86,6 +89,7 @@ def folder_files(
         "fingers": list(arm.fingers.values()),
         "home": home,
         "limits": arm.limits,
+        **_format_2_limits(arm, options),
         "assumed": tree.assumed,
         "notes": tree.notes,
         "mimics": [joint.mimic for joint in tree.joints.values() if joint.mimic],
@@ -98,6 +102,12 @@ def folder_files(
         **(extras.entries or {}),
     }
     return {**meshes, URDF_FILE: urdf.encode(), DESCRIPTION_FILE: format_description(description).encode()}
+
+
+def _format_2_limits(arm: Arm, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Only those that limit something, so that any other robot is written in format 1."""
+    limits = {"max_tool_speed": options.get("max_tool_speed", np.inf), "torque_rate": torque_rates(arm.joints, options)}
+    return {key: value for key, value in limits.items() if np.isfinite(value).any()}
 
 
 def write_files(folder: Path, files: dict[str, bytes]) -> None:

@@ -5,15 +5,15 @@ from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
-import pinocchio as pin
 
 from cnp_planner.world import ros_fields as ros
 from cnp_planner.world.checks import refusal
 from cnp_planner.world.documents import check_keys, within
 from cnp_planner.world.moveit_shapes import object_shapes
-from cnp_planner.world.pose import Pose, as_pose
+from cnp_planner.world.placing import SceneAtRoot, shifted_scene
+from cnp_planner.world.pose import Pose
 from cnp_planner.world.reading import reading
-from cnp_planner.world.robot import Robot, shipped_base_links
+from cnp_planner.world.robot import Robot, links_on, shipped_base_links
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.scene_file import is_yaml
 from cnp_planner.world.shapes import Shape
@@ -35,25 +35,30 @@ class Cell(NamedTuple):
 
 
 def read_cell(path: str | os.PathLike[str] | None, robot: Robot) -> Cell:
-    """From a scene file of either kind, or from none. A MoveIt scene may use any link that is fixed to the base."""
-    fixed = links_on(robot, 0)
+    """From a scene file of either kind, or from none. A MoveIt scene may use any link that is fixed to the base.
+
+    MoveIt plans in the frame of the URDF's root, so its files describe the same cell whichever link is the base.
+    """
+    to_root = robot.root.inverse()
+    fixed = {name: to_root @ pose for name, pose in links_on(robot, 0).items()}
     if path is None or not is_yaml(path):
-        return Cell(Scene() if path is None else Scene.load(path), _frames([], fixed), {})
+        return Cell(Scene() if path is None else Scene.load(path), _in_base(_frames([], fixed), robot), {})
     with reading(path) as text:
-        return _cell(text, fixed)
-
-
-def links_on(robot: Robot, joint: int) -> dict[str, Pose]:
-    """The links that are fixed to a joint, and their poses in its frame. Joint 0 is the base."""
-    links = [frame for frame in robot.model.frames if frame.parentJoint == joint and frame.type == pin.BODY]
-    return {link.name: as_pose(link.placement, link.name) for link in links}
+        cell = _cell(text, fixed)
+        return Cell(shifted_scene(cell.scene, robot.root), _in_base(cell.frames, robot), cell.joint_state)
 
 
 def parse_moveit_scene(text: str) -> Scene:
-    return _cell(text, dict.fromkeys(shipped_base_links(), Pose())).scene
+    scene = _cell(text, dict.fromkeys(shipped_base_links(), Pose())).scene
+    return SceneAtRoot(scene, scene.allowed)
+
+
+def _in_base(frames: dict[str, Pose], robot: Robot) -> dict[str, Pose]:
+    return {name: robot.root @ pose for name, pose in frames.items()}
 
 
 def _cell(text: str, fixed: dict[str, Pose]) -> Cell:
+    """In the frame of the root link, as `fixed` is."""
     check_keys(scene := parse_yaml(text), "a MoveIt planning scene", ("world",), _SCENE.split())
     world, state = ros.part(scene, "world", "collision_objects octomap"), joint_state(scene, "robot_state")
     _check_links(scene)

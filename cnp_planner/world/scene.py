@@ -41,7 +41,7 @@ class Scene:
 
     def add(self, *obstacles: Shape) -> "Scene":
         """A new scene that also has these."""
-        return Scene((*self, *obstacles), self._allowed)
+        return type(self)((*self, *obstacles), self._allowed)
 
     def move(self, name: str, pose: Pose | ArrayLike) -> "Scene":
         """A new scene with an obstacle at another pose. If several share the name, the others move with the first."""
@@ -49,20 +49,20 @@ class Scene:
         shift = pose @ first.pose.inverse()
         for index in [index for index, own in enumerate(self.names) if own == name]:
             shapes[index] = shapes[index].moved(pose if shapes[index] is first else shift @ shapes[index].pose)
-        return Scene(shapes, self._allowed)
+        return type(self)(shapes, self._allowed)
 
     def remove(self, name: str) -> "Scene":
         """A new scene without the obstacles of this name, or the allowed pairs that they are in."""
         self[name]
         kept = [(own, shape) for own, shape in zip(self.names, self, strict=True) if own != name]
-        scene = Scene(shape for _, shape in kept)
+        scene = type(self)(shape for _, shape in kept)
         renamed = dict(zip((own for own, _ in kept), scene.names, strict=True))  # Unnamed ones are numbered anew.
         scene._allowed = tuple((renamed.get(a, a), renamed.get(b, b)) for a, b in self._allowed if name not in (a, b))
         return scene
 
     def allow(self, first: str, second: str) -> "Scene":
         """A new scene in which these two may touch."""
-        return Scene(self, (*self._allowed, (first, second)))
+        return type(self)(self, (*self._allowed, (first, second)))
 
     def __getitem__(self, name: str) -> Shape:
         """The first obstacle of a name."""
@@ -84,7 +84,7 @@ class Scene:
         return read_scene(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scene, (self._obstacles, self._allowed)
+        return type(self), (self._obstacles, self._allowed)
 
     def __iter__(self) -> Iterator[Shape]:
         return iter(self._obstacles)

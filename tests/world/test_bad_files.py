@@ -208,14 +208,12 @@ def test_a_dae_may_lack_some_normals(read):
 @pytest.mark.parametrize(
     ("old", "new", "note"),
     [
-        ("collision>", "colision>", "<colision> in link arm"),
-        ('<origin xyz="0.1', '<origin XYZ="0.1', "<origin>'s XYZ in link arm"),
-        ("<limit ", '<limit acceleration="1" ', "<limit>'s acceleration in joint turn"),
-        ("</robot>", '<include filename="hand.urdf"/></robot>', "<include> in the robot"),
+        ("</robot>", '<camera fov="60"/></robot>', "<camera> in the robot"),
+        ("<joint ", '<joint author="Ann" ', "<joint>'s author in joint 'turn'"),
     ],
 )
 def test_what_a_urdf_says_in_vain_is_noted(read, old, new, note):
-    assert read("arm.URDF", URDF.replace(old, new))[1] == [f"NOT READ, being unknown or misspelt: {note}"]
+    assert read("arm.URDF", URDF.replace(old, new))[1] == [f"Not read, being unknown: {note}"]
 
 
 def test_an_infinite_limit_is_not_taken_for_zero(place):

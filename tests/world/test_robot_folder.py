@@ -42,7 +42,11 @@ def test_files_saved_on_windows(folder):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda robot: robot.update(format=2), "format 2 is newer"),
+        (lambda robot: robot.update(format=3), "format 3 is newer"),
+        (lambda robot: robot.update(format=1, torque_rate=[1] * 7), "is not an entry of format 1"),
+        (lambda robot: robot.update(format=2, torque_rate=[True] * 7), "free of true and false"),
+        (lambda robot: robot.update(format=2, max_tool_speed=1700), "mm/s"),
+        (lambda robot: robot.update(assumed={"jerk": ["wing"]}), "assumed.jerk must be a list of some of"),
         (lambda robot: robot.update(format="one"), '"format" must be a whole number'),
         (lambda robot: robot.pop("format"), 'no "format"'),
         (lambda robot: robot.pop("pairs"), "lacks the key 'pairs'"),

@@ -163,7 +163,7 @@ def test_the_fit_is_repeatable(toy):
         ({"jerk": [50]}, "jerk must be one number, a dict or 2 numbers"),
         ({"urdf": URDF[:300]}, r"toy\.urdf"),
         ({"urdf": URDF.replace("wedge.obj", "lost.obj")}, r"lost\.obj"),
-        ({"urdf": URDF.replace('<sphere radius="0.0025"/>', "<torus/>")}, "'finger': the <geometry>.*torus"),
+        ({"urdf": URDF.replace('<sphere radius="0.0025"/>', "<torus/>")}, "'finger': <torus> is not understood"),
     ],
 )
 def test_what_cannot_be_imported_is_named_and_nothing_is_written(tmp_path, changes, message):

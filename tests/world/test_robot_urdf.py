@@ -151,11 +151,13 @@ def test_a_locked_joint_junk_inertia_and_a_feeble_motor(urdf):
         + limb("b", "a", limit=locked, inside=mass("nan"))
         + limb("c", "b")
     )
-    robot = cnp.load_robot(path)
+    with pytest.raises(ValueError, match=r"cannot hold the arm up.*'to_a' has 30.*effort=, with inf for none"):
+        cnp.load_robot(path)
+    robot = cnp.load_robot(path, effort={"to_a": np.inf})
     assert (robot.joint_names, robot.limits.effort.tolist()) == (("to_a", "to_c"), [np.inf, 30])
     np.testing.assert_allclose(robot.tool_pose([0, 0])[:2, 3], [0.4 + 0.2 * np.cos(0.5), 0.2 * np.sin(0.5)])
     assert np.linalg.eigvalsh(robot.model.inertias[1].inertia).min() >= 0
-    assert re.search("not valid: b.*Locked.*to_b.*cannot hold.*to_a", " ".join(robot.notes))
+    assert re.search("not valid: b.*Locked.*to_b", " ".join(robot.notes))
     weak = cnp.load_robot(path, effort=200)
     assert abs(pin.computeGeneralizedGravity(weak.model, weak.model.createData(), weak.home)[0]) < 200
 
@@ -349,7 +351,7 @@ def test_a_visual_stands_in_and_a_dae_has_units(urdf, up):
     lost = mesh("lost.dae").replace("collision", "visual")
     path = urdf(limb("a", "base", inside=visual) + limb("b", "a", inside=lost), base=shape() + lost)
     path.with_name("part.dae").write_text(DAE.replace("Z_UP", up))
-    robot = cnp.load_robot(path)
+    robot = cnp.load_robot(path, unchecked_links=["b"])
     np.testing.assert_allclose(robot.bodies[1].hulls[0].max(axis=0), [0.01, 0.02, 0.03])
     assert re.search("<visual> is used: a NOT CHECKED.*: b", " ".join(robot.notes))
 
@@ -498,9 +500,10 @@ def test_one_value_is_refused_for_mirrored_fingers(urdf):
 
 def test_a_mesh_that_turns_up_later_is_used(urdf):
     path = urdf(ARM + limb("d", "c", "fixed", inside=shape('<mesh filename="late.stl"/>', tag="visual")))
-    before = len(cnp.load_robot(path).bodies)
+    with pytest.raises(ValueError, match="was not found"):
+        cnp.load_robot(path)
     trimesh.creation.box((0.1, 0.1, 0.1)).export(path.with_name("late.stl"))
-    assert len(cnp.load_robot(path).bodies) == before + 1
+    assert cnp.load_robot(path).bodies[-1].name == "d"
 
 
 def test_a_folder_that_is_made_again_has_its_new_limits(urdf, tmp_path):

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from cnp_planner.world.documents import within
 from cnp_planner.world.importing.options import Location, absolute, checked_options
 from cnp_planner.world.importing.tree import Tree
-from cnp_planner.world.importing.urdf import NOT_FOUND, read_urdf
+from cnp_planner.world.importing.urdf import read_urdf
 from cnp_planner.world.reading import reading_bytes
 from cnp_planner.world.robot_folder import DESCRIPTION_FILE
 
@@ -31,7 +31,7 @@ def cached_folder(urdf: Location, tool: str | None, options: Mapping[str, Any]) 
     urdf, options = absolute(urdf, "robot"), checked_options(options)
     arguments = repr((urdf, tool, options, os.getenv(VARIABLE)))
     folder, stamps = _known.get(arguments, (None, {}))
-    if folder is None or not stamps or stamps != _stamps(stamps):
+    if folder is None or stamps != _stamps(stamps):
         with _IMPORTING:
             folder, _ = _known[arguments] = _find_or_import(urdf, tool, options)
     return folder
@@ -40,10 +40,10 @@ def cached_folder(urdf: Location, tool: str | None, options: Mapping[str, Any]) 
 def _find_or_import(urdf: Path, tool: str | None, options: dict[str, Any]) -> tuple[Path, Stamps]:
     sources = [urdf, *([options["srdf"]] if "srdf" in options else [])]
     stamps = _stamps(sources)
-    tree = read_urdf(urdf, options.get("package_dirs", ()))
+    tree = read_urdf(urdf, options.get("package_dirs", ()), options.get("unchecked_links", ()))
     meshes = [piece.file for link in tree.links.values() for piece in link.pieces if piece.file]
     stamps |= _stamps(meshes)
-    folder = _root() / _key(tree, [*sources, *meshes], tool, options)
+    folder = cache_root() / "robots" / _key(tree, [*sources, *meshes], tool, options)
     if not _is_whole(folder):
         from cnp_planner.world.importer import folder_files, write_files
 
@@ -57,19 +57,23 @@ def _find_or_import(urdf: Path, tool: str | None, options: dict[str, Any]) -> tu
             write_files(folder, files)
         except OSError as error:
             raise ValueError(f"cannot write in {folder}: {error.strerror}; set {VARIABLE} to another folder") from None
-    lacks_mesh = any(note.startswith(NOT_FOUND) for note in tree.notes)  # It may turn up, so look again each time.
-    return folder, {} if lacks_mesh else stamps | _stamps([folder / DESCRIPTION_FILE])
+    return folder, stamps | _stamps([folder / DESCRIPTION_FILE])
 
 
-def _root() -> Path:
-    return Path(os.getenv(VARIABLE) or user_cache_path("cnp_planner")).expanduser().resolve() / "robots"
+def cache_root() -> Path:
+    return Path(os.getenv(VARIABLE) or user_cache_path("cnp_planner")).expanduser().resolve()
+
+
+def content_key(files: list[Path], *others: object) -> str:
+    """A name for the files' contents and the other values, with this importer."""
+    digests = {path: _digest(path) for path in dict.fromkeys(files)}
+    inputs = _version(), [digests[path] for path in files], others
+    return sha256(repr(inputs).encode()).hexdigest()[:32]
 
 
 def _key(tree: Tree, sources: list[Path], tool: str | None, options: dict[str, Any]) -> str:
-    digests = {path: _digest(path) for path in dict.fromkeys(sources)}
     values = {key: value for key, value in options.items() if key not in ("srdf", "package_dirs")}
-    inputs = _version(), tree.name, tree.notes, [digests[path] for path in sources], tool, values
-    return sha256(repr(inputs).encode()).hexdigest()[:32]
+    return content_key(sources, tree.name, tree.notes, tool, values)
 
 
 @cache

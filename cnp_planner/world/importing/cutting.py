@@ -10,6 +10,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import ConvexHull, QhullError
 
+from cnp_planner.world.importing.covering import crossings, is_above, split
 from cnp_planner.world.importing.hulls import normals, solid_hull, thinned
 
 VOXELS = 80  # along the mesh's diagonal
@@ -37,7 +38,7 @@ def cut(triangles: np.ndarray, tolerance: float, most: int) -> tuple[list[np.nda
         worst, *rest = sorted(parts, key=lambda part: -_waste([part], tolerance))
         if worst.excess <= tolerance or (plane := _best_plane(worst, rng)) is None:
             break
-        parts = rest + [_part(half, worst.hollows) for half in _split(worst.triangles, plane) if len(half)]
+        parts = rest + [_part(half, worst.hollows) for half in split(worst.triangles, plane) if len(half)]
         if len(parts) == len(rest) + 1:
             break
         if _waste(parts, tolerance) < 0.85 * _waste(best, tolerance):  # A ring gains nothing from its first cut.
@@ -112,8 +113,8 @@ def _face_planes(sample: np.ndarray, corners: np.ndarray) -> list[np.ndarray]:
 
 def _volume_apart(sample: np.ndarray, corners: np.ndarray, plane: np.ndarray) -> float:
     starts, ends = sample.reshape(-1, 3), np.roll(sample, 1, axis=1).reshape(-1, 3)
-    crossing = _above(starts, plane) != _above(ends, plane)
-    section, above = _crossings(starts[crossing], ends[crossing], plane), _above(corners, plane)
+    crossing = is_above(starts, plane) != is_above(ends, plane)
+    section, above = crossings(starts[crossing], ends[crossing], plane), is_above(corners, plane)
     return sum(_volume(np.vstack([corners[side], section])) for side in (above, ~above))
 
 
@@ -122,28 +123,3 @@ def _volume(points: np.ndarray) -> float:
         return ConvexHull(points).volume if len(points) > 3 else 0.0
     except QhullError:
         return 0.0
-
-
-def _split(triangles: np.ndarray, plane: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The triangles above the plane and those below. One that crosses it becomes three."""
-    above = _above(triangles, plane)
-    count = above.sum(axis=1)
-    crossing = count % 3 != 0
-    tip_above = count[crossing] == 1
-    tips = (above[crossing] == tip_above[:, None]).argmax(axis=1)
-    a, b, c = (triangles[crossing][np.arange(len(tips)), (tips + shift) % 3] for shift in range(3))
-    ab, ac = _crossings(a, b, plane), _crossings(a, c, plane)
-    shards = np.concatenate([np.stack(corners, axis=1) for corners in ((a, ab, ac), (ab, b, c), (ab, c, ac))])
-    shards_above = np.concatenate([tip_above, ~tip_above, ~tip_above])
-    upper = np.concatenate([triangles[count == 3], shards[shards_above]])
-    return upper, np.concatenate([triangles[count == 0], shards[~shards_above]])
-
-
-def _above(points: np.ndarray, plane: np.ndarray) -> np.ndarray:
-    return points @ plane[:3] + plane[3] > 0
-
-
-def _crossings(starts: np.ndarray, ends: np.ndarray, plane: np.ndarray) -> np.ndarray:
-    first, last = starts @ plane[:3] + plane[3], ends @ plane[:3] + plane[3]
-    shares = np.divide(first, first - last, out=np.zeros_like(first), where=first != last)
-    return starts + shares.clip(0, 1)[:, None] * (ends - starts)

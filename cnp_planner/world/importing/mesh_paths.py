@@ -6,10 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 MOST_LISTED = 24
-
-
-class MissingMesh(ValueError):
-    """No file was found for a mesh."""
+_OPTIONS = "package_dirs, or name the link in unchecked_links to plan as if it were not there"
 
 
 def find_mesh(filename: str, urdf: Path, package_dirs: Sequence[Path]) -> Path:
@@ -24,7 +21,7 @@ def find_mesh(filename: str, urdf: Path, package_dirs: Sequence[Path]) -> Path:
         if alike := [name for name in names if name.lower() == path.name.lower() and (path.parent / name).is_file()]:
             return path.parent / alike[0]
     listed = "".join(f"\n  {path}" for path in tried[:MOST_LISTED])
-    raise MissingMesh(f"the mesh {filename!r} was not found; give its package's folder in package_dirs. Tried:{listed}")
+    raise ValueError(f"the mesh {filename!r} was not found; give its package's folder in {_OPTIONS}. Tried:{listed}")
 
 
 def _places(name: str, urdf: Path, package_dirs: Sequence[Path]) -> Iterator[Path]:
@@ -34,7 +31,8 @@ def _places(name: str, urdf: Path, package_dirs: Sequence[Path]) -> Iterator[Pat
         yield from (folder / rest for folder in (urdf.parent, *package_dirs, *near[1:3]))
         return
     if scheme not in ("package", "model"):
-        raise MissingMesh(f"the mesh {name!r} is not a file on this computer; use a relative or package:// path")
+        fault = f"the mesh {name!r} is not a file on this computer"
+        raise ValueError(f"{fault}; use a relative or package:// path, with its folder in {_OPTIONS}")
     package, _, inside = (rest := rest.lstrip("/")).partition("/")
     for folder in package_dirs:
         yield from (folder / rest, *([folder / inside] if folder.name == package else []))

@@ -30,7 +30,9 @@ def drive_from_arm(tree: Tree, arm: list[Joint]) -> None:
         if (mimic := joint.mimic) and (driver := tree.joints[mimic.driver]) not in arm:
             back = Mimic(driver.name, joint.name, 1 / mimic.multiplier, -mimic.offset / mimic.multiplier)
             joint.lower, joint.upper = overlap([(joint.lower, joint.upper), followed_range(mimic, driver)])
-            joint.velocity = float(np.fmin(joint.velocity, abs(mimic.multiplier) * driver.velocity))
+            for rate in ("velocity", "acceleration", "jerk"):
+                driven = abs(mimic.multiplier) * getattr(driver, rate)
+                setattr(joint, rate, float(np.fmin(getattr(joint, rate), driven)))
             for other in followers_of(tree, driver):
                 other.mimic = other.mimic and _through(other.mimic, back)
             joint.mimic, driver.mimic = None, back

@@ -9,28 +9,32 @@ from typing import Any, TypeAlias, TypedDict
 from numpy.typing import ArrayLike
 
 from cnp_planner.world.checks import plain, refusal
+from cnp_planner.world.description import tool_speed_limit
 
 PerJoint: TypeAlias = ArrayLike | Mapping[str, float] | None
 Location: TypeAlias = str | os.PathLike[str]
 
 
 class Options(TypedDict, total=False):
-    """Each limit, `home` and `fingers` is one number for all joints, a list, or a dict of some joints by name."""
+    """A `PerJoint` is one number for all joints, a list, or a dict of some joints by name."""
 
     package_dirs: Location | Sequence[Location] | None
     srdf: Location | None
+    unchecked_links: str | Sequence[str] | None
     lower: PerJoint
     upper: PerJoint
     velocity: PerJoint
     acceleration: PerJoint
     jerk: PerJoint
     effort: PerJoint
+    torque_rate: PerJoint
+    max_tool_speed: float | None
     home: PerJoint
     fingers: PerJoint
 
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that are given, as absolute paths, and as floats alone or in lists and dicts."""
+    """Those that are given, as absolute paths, link names, and floats alone or in lists and dicts."""
     checked: dict[str, Any] = {}
     for key, value in sorted(options.items()):
         if key not in Options.__annotations__:
@@ -40,6 +44,10 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
         if key == "package_dirs":
             several = isinstance(value, Sequence) and not isinstance(value, str)
             checked[key] = [absolute(folder, key) for folder in (value if several else [value])]
+        elif key == "unchecked_links":
+            checked[key] = _link_names(value, key)
+        elif key == "max_tool_speed":
+            checked[key] = tool_speed_limit(value)
         else:
             checked[key] = absolute(value, key) if key == "srdf" else _floats(plain(value), key)
     return {key: value for key, value in checked.items() if value != []}
@@ -63,6 +71,13 @@ def by_joint(
     if isinstance(value, list) and len(value) != len(names):
         raise refusal(key, value, f"one number, a dict or {len(names)} numbers, for {', '.join(names) or 'no joints'}")
     return dict(zip(names, value, strict=True)) if isinstance(value, list) else dict.fromkeys(names, value)
+
+
+def _link_names(value: Any, key: str) -> list[str]:
+    names = [value] if isinstance(value, str) else plain(value)
+    if not isinstance(names, list | tuple | set | frozenset) or not all(isinstance(name, str) for name in names):
+        raise refusal(key, value, "a link's name, or a list of them")
+    return sorted(set(names))
 
 
 def _floats(value: Any, key: str) -> Any:

@@ -2,11 +2,10 @@
 
 import warnings
 from math import isinf
-from pathlib import Path
 
 from cnp_planner.world.robot import Robot
 
-_announced: set[Path] = set()
+_announced: set[tuple[object, ...]] = set()
 
 
 class AssumptionWarning(UserWarning):
@@ -14,9 +13,9 @@ class AssumptionWarning(UserWarning):
 
 
 def warn_once(robot: Robot, source: str) -> None:
-    """The warning points at the caller of `load_robot`."""
-    if robot.folder not in _announced:
-        _announced.add(robot.folder)
+    """The warning points at the caller of `load_robot`. A folder that comes to assume something else warns again."""
+    if (key := (robot.folder, robot.notes, *robot.assumed.items())) not in _announced:
+        _announced.add(key)
         if lines := assumptions(robot):
             warnings.warn("\n  ".join([f"In loading {source}:", *lines]), AssumptionWarning, stacklevel=3)
 

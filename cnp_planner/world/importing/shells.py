@@ -8,7 +8,8 @@ import pinocchio as pin
 
 from cnp_planner.world.checks import length
 from cnp_planner.world.description import Shell
-from cnp_planner.world.pose import Pose
+from cnp_planner.world.importing.urdf import read_origin
+from cnp_planner.world.importing.vocabulary import check_vocabulary
 from cnp_planner.world.xml_file import floats, reading_robot
 
 CAP_OFFSET = 1e-3  # metres from a cylinder's end within which a sphere counts as its cap
@@ -18,6 +19,7 @@ def read_shells(urdf: Path, model: pin.Model) -> list[Shell]:
     """The capsules on the links of `model`, base to tip."""
     shells: list[Shell] = []
     with reading_robot(urdf) as root:
+        check_vocabulary(root)
         for link in root.findall("link"):
             name = link.get("name", "")
             parts = [_part(name, collision) for collision in link.findall("collision")]
@@ -31,10 +33,9 @@ def _part(link: str, collision: Element) -> Shell:
     """The capsule around one cylinder or sphere."""
     if (shape := collision.find("geometry/*")) is None or shape.tag not in ("cylinder", "sphere"):
         raise ValueError(f"link {link!r} has a shell that is neither a cylinder nor a sphere")
-    xyz, rpy = (floats(collision.find("origin"), key, 3, "0 0 0") for key in ("xyz", "rpy"))
-    pose = Pose(xyz, rpy=rpy)
+    pose = read_origin(collision)
     height = length(floats(shape, "length", 1)[0], "length") if shape.tag == "cylinder" else 0.0
-    ends = pose.position + np.outer([-height / 2, height / 2], pose.matrix[:3, 2])
+    ends = pose.translation + np.outer([-height / 2, height / 2], pose.rotation[:, 2])
     return Shell(link, ends, length(floats(shape, "radius", 1)[0], "radius"))
 
 

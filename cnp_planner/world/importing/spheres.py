@@ -9,9 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.spatial import ConvexHull, HalfspaceIntersection
+from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
 
+from cnp_planner.world.importing.covering import heights, power_cells
 from cnp_planner.world.importing.hulls import normals
 
 SAMPLES = 1200
@@ -36,7 +37,7 @@ class Solid:
         """The depth, smoothed across the faces of a hull, and its gradient."""
         depths, gradients = [], []
         for planes in self.planes:
-            height, weights = _soft_max(_heights(points, planes).T, softness)
+            height, weights = _soft_max(heights(points, planes).T, softness)
             depths.append(-height)
             gradients.append(-weights.T @ planes[:, :3])
         deepest = np.argmax(depths, axis=0), np.arange(len(points))
@@ -61,7 +62,7 @@ class Solid:
         return np.concatenate([*(hull.points for hull in self.hulls), surface[: SAMPLES // 2]]), inside
 
     def _depth_in_each(self, points: np.ndarray) -> np.ndarray:
-        return np.array([-_heights(points, planes).max(axis=1) for planes in self.planes])
+        return np.array([-heights(points, planes).max(axis=1) for planes in self.planes])
 
 
 def fit_spheres(
@@ -150,28 +151,10 @@ def _soft_worst_cost(flat: np.ndarray, solid: Solid, samples: np.ndarray, softne
 
 
 def _cell_corners(solid: Solid, centres: np.ndarray, radii: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Cut the hulls by the spheres' power diagram. Gives all corners, and a (corners, spheres) table of whose they are.
-
-    The cells are convex and fill the hulls, so spheres that each hold their own corners enclose the solid.
-    A point p belongs to the sphere with the least |c|^2 - r^2 - 2 c.p. The cells are therefore the top faces of the
-    4-D polytope of (p, t), with p in a hull and t below all those functions, and one call to Qhull finds them all.
-    """
-    corners, cells = [], []
-    for hull, planes, middle in zip(solid.hulls, solid.planes, solid.middles, strict=True):
-        size = np.ptp(hull.points, axis=0).max()
-        roof = np.column_stack([2 * centres, radii**2 - (centres**2).sum(axis=1)]) / size
-        floor = -_heights(hull.points, roof).max() - size
-        halfspaces = np.vstack([np.insert(roof, 3, 1, axis=1), np.insert(planes, 3, 0, axis=1), [0, 0, 0, -1, floor]])
-        polytope = HalfspaceIntersection(halfspaces, np.append(middle, floor + size / 2), qhull_options="QJ")
-        owners = (np.array(polytope.dual_facets)[:, :, None] == np.arange(len(centres))).any(axis=1)
-        on_roof = owners.any(axis=1)
-        corners.append(polytope.intersections[on_roof, :3])
-        cells.append(owners[on_roof])
+    """The `power_cells` of all the hulls."""
+    hulls = zip(solid.hulls, solid.planes, strict=True)
+    corners, cells = zip(*(power_cells(hull.points, planes, centres, radii) for hull, planes in hulls), strict=True)
     return np.concatenate(corners), np.concatenate(cells)
-
-
-def _heights(points: np.ndarray, planes: np.ndarray) -> np.ndarray:
-    return points @ planes[:, :3].T + planes[:, 3]
 
 
 def _soft_max(values: np.ndarray, softness: float) -> tuple[np.ndarray, np.ndarray]:

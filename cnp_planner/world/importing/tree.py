@@ -37,6 +37,8 @@ class Joint:
     lower: float
     upper: float
     velocity: float
+    acceleration: float
+    jerk: float
     effort: float
     mimic: Mimic | None
     dynamics: dict[str, list[float]]

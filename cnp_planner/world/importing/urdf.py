@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from math import nan
 from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
@@ -14,9 +13,10 @@ import pinocchio as pin
 from cnp_planner.world.checks import coordinates, length, refusal
 from cnp_planner.world.description import Mimic
 from cnp_planner.world.documents import within
-from cnp_planner.world.importing.mesh_paths import MissingMesh, find_mesh
+from cnp_planner.world.importing.mesh_paths import find_mesh
 from cnp_planner.world.importing.tree import Joint, Link, Piece, Tree
-from cnp_planner.world.importing.vocabulary import unknown_names
+from cnp_planner.world.importing.urdf_limits import read_limits
+from cnp_planner.world.importing.vocabulary import check_vocabulary
 from cnp_planner.world.xml_file import child, floats, reading_robot, word
 
 MAX_LINKS, MAX_PIECES = 500, 5000
@@ -27,21 +27,38 @@ SIZES = {
     "capsule": {"radius": 1, "length": 1},
 }
 JOINTS = ("fixed", "revolute", "continuous", "prismatic")
-NOT_FOUND = "NOT CHECKED for collision, having no <collision> and a visual mesh that was not found"
 RENAMED = "Meshes were taken from a folder of another name for the packages"
 
 
-def read_urdf(path: Path, package_dirs: Sequence[Path] = ()) -> Tree:
-    """The robot, with its mesh files found but not yet read."""
+def read_urdf(path: Path, package_dirs: Sequence[Path] = (), unchecked_links: Sequence[str] = ()) -> Tree:
+    """The robot, with its mesh files found but not yet read. The `unchecked_links` get no geometry."""
     with reading_robot(path) as root:
-        _check_counts(root)
-        remarks: dict[str, list[str]] = defaultdict(list)
-        links = [_link(element, path, package_dirs, remarks) for element in root.findall("link")]
-        tree = _joined(root.get("name") or path.stem, links, [_joint(element) for element in root.findall("joint")])
+        return parse_urdf(root, path, package_dirs, unchecked_links)
+
+
+def parse_urdf(
+    root: Element, path: Path, package_dirs: Sequence[Path] = (), unchecked_links: Sequence[str] = ()
+) -> Tree:
+    _check_counts(root)
+    unknown = check_vocabulary(root)
+    _strip_geometry(root, unchecked_links)
+    remarks: dict[str, list[str]] = defaultdict(list)
+    links = [_link(element, path, package_dirs, remarks) for element in root.findall("link")]
+    joints = [_joint(element, remarks) for element in root.findall("joint")]
+    tree = _joined(root.get("name") or path.stem, links, joints)
     for text, names in remarks.items():
         tree.note(names, text)
-    tree.note(unknown_names(root), "NOT READ, being unknown or misspelt")
+    tree.note(list(unchecked_links), "NOT CHECKED for collision, being among the unchecked_links")
+    tree.note(unknown, "Not read, being unknown")
     return tree
+
+
+def _strip_geometry(root: Element, names: Sequence[str]) -> None:
+    links = {word(link, "name"): link for link in root.findall("link")}
+    for name in names:
+        if name not in links:
+            raise ValueError(f"unchecked_links names {name!r}; valid links: {', '.join(links)}")
+        links[name][:] = [part for part in links[name] if part.tag not in ("collision", "visual")]
 
 
 def _check_counts(root: Element) -> None:
@@ -83,14 +100,10 @@ def _link(element: Element, urdf: Path, package_dirs: Sequence[Path], remarks: d
         return path
 
     with within(f"link {link.name!r}"):
-        link.pieces = [_piece(part, find) for part in element.findall("collision")]
-        for visual in [] if link.pieces else element.findall("visual"):
-            try:
-                link.pieces.append(_piece(visual, find))
-                remark = "These links have no <collision>, so their <visual> is used"
-            except MissingMesh:
-                remark = NOT_FOUND
-            remarks[remark].append(link.name)
+        parts = element.findall("collision") or element.findall("visual")
+        link.pieces = [read_piece(part, find) for part in parts]
+    if parts and parts[0].tag == "visual":
+        remarks["These links have no <collision>, so their <visual> is used"].append(link.name)
     try:
         link.inertia = _inertia(element.find("inertial"))
     except ValueError:
@@ -98,11 +111,11 @@ def _link(element: Element, urdf: Path, package_dirs: Sequence[Path], remarks: d
     return link
 
 
-def _piece(element: Element, find: Callable[[str], Path]) -> Piece:
+def read_piece(element: Element, find: Callable[[str], Path]) -> Piece:
     if len(shapes := element.findall("geometry/*")) != 1 or shapes[0].tag not in (*SIZES, "mesh"):
         valid = f"one of {', '.join(SIZES)} or mesh"
         raise refusal(f"the <geometry> of its <{element.tag}>", [shape.tag for shape in shapes], valid)
-    shape, pose = shapes[0], _origin(element)
+    shape, pose = shapes[0], read_origin(element)
     if shape.tag != "mesh":
         size = {key: floats(shape, key, count) for key, count in SIZES[shape.tag].items()}
         return Piece(shape.tag, pose, {key: [length(value, key) for value in size[key]] for key in size})
@@ -123,10 +136,10 @@ def _inertia(element: Element | None) -> pin.Inertia | None:
     moments, axes = np.linalg.eigh(matrix)
     if moments[0] < 0:
         matrix = axes * np.maximum(moments, 0) @ axes.T
-    return _origin(element).act(pin.Inertia(mass, np.zeros(3), (matrix + matrix.T) / 2))
+    return read_origin(element).act(pin.Inertia(mass, np.zeros(3), (matrix + matrix.T) / 2))
 
 
-def _joint(element: Element) -> Joint:
+def _joint(element: Element, remarks: dict[str, list[str]]) -> Joint:
     name = word(element, "name")
     with within(f"joint {name!r}"):
         if (kind := word(element, "type")) not in JOINTS:
@@ -137,32 +150,25 @@ def _joint(element: Element) -> Joint:
         if not (axis := np.array(floats(motion.find("axis"), "xyz", 3, "1 0 0"))).any():
             raise ValueError("its axis is zero")
         axis /= np.abs(axis).max()
-        lower, upper, velocity, effort = _limits(motion.find("limit"), kind)
+        limits, set_aside = read_limits(motion, kind)
+        if set_aside:
+            remarks[set_aside].append(name)
         dynamics = {key: floats(motion.find("dynamics"), key, 1, "0") for key in ("damping", "friction")}
         mimic = None
         if (entry := motion.find("mimic")) is not None:
             factors = floats(entry, "multiplier", 1, "1") + floats(entry, "offset", 1, "0")
             mimic = Mimic(name, word(entry, "joint"), *factors)
-        origin, axis = _origin(element), axis / np.linalg.norm(axis)
-    return Joint(name, kind, parent, moved, origin, axis, lower, upper, velocity, effort, mimic, dynamics)
+        origin, axis = read_origin(element), axis / np.linalg.norm(axis)
+    return Joint(name, kind, parent, moved, origin, axis, mimic=mimic, dynamics=dynamics, **vars(limits))
 
 
-def _limits(element: Element | None, kind: str) -> tuple[float, float, float, float]:
-    """Exporters write zero for what nobody filled in, and some write infinity."""
-    given = {} if element is None else element.attrib
-
-    def stated(key: str) -> float:
-        infinite = given.get(key, "").strip().lower().lstrip("+-") in ("inf", "infinity")
-        return nan if infinite else floats(element, key, 1, "0")[0]
-
-    lower, upper, velocity, effort = map(stated, ("lower", "upper", "velocity", "effort"))
-    if kind == "continuous":
-        lower, upper = -np.inf, np.inf
-    elif not given.keys() & {"lower", "upper"} or lower == upper == velocity == effort == 0:
-        lower = upper = nan
-    return lower, upper, velocity if velocity > 0 else nan, effort if effort > 0 else nan
-
-
-def _origin(element: Element) -> pin.SE3:
-    xyz, rpy = (floats(element.find("origin"), key, 3, "0 0 0") for key in ("xyz", "rpy"))
-    return pin.SE3(pin.rpy.rpyToMatrix(*rpy), np.array(coordinates(xyz, "<origin>'s xyz")))
+def read_origin(element: Element) -> pin.SE3:
+    """A quaternion is normalised, as in urdfdom. It counts in any version, though urdfdom drops it before 1.1."""
+    origin = element.find("origin")
+    position = np.array(coordinates(floats(origin, "xyz", 3, "0 0 0"), "<origin>'s xyz"))
+    if origin is None or "quat_xyzw" not in origin.attrib:
+        return pin.SE3(pin.rpy.rpyToMatrix(*floats(origin, "rpy", 3, "0 0 0")), position)
+    if not (quaternion := np.array(floats(origin, "quat_xyzw", 4))).any():
+        raise ValueError("<origin>'s quat_xyzw is zero; no rotation is 0 0 0 1")
+    quaternion /= np.abs(quaternion).max()
+    return pin.SE3(pin.Quaternion(quaternion).normalized().matrix(), position)
