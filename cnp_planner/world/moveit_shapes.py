@@ -57,7 +57,7 @@ def _mesh(message: Any, pose: Pose, name: str) -> Shape:
     faces = np.array([ros.reals(triangle, "vertex_indices", 3) for triangle in triangles])
     if (wrong := faces[(faces % 1 != 0) | (faces < 0) | (faces >= len(vertices))]).size:
         raise refusal("each of vertex_indices", wrong[0], f"a whole number from 0 to {len(vertices) - 1}")
-    return Mesh.from_triangles(np.array(vertices), faces.astype(np.int64), pose=pose, name=name)
+    return Mesh.from_triangles(np.array(vertices), faces.astype(np.int64), scale=1.0, pose=pose, name=name)
 
 
 def _plane(message: Any, pose: Pose, name: str) -> Shape:

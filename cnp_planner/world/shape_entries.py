@@ -1,5 +1,6 @@
 """Shapes and poses as they stand in scene and trajectory files."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ def parse_shape(entry: Any, folder: Path | None = None) -> Shape:
         return _mesh_from_file(entry, folder)
     shape_class, keys = _TYPES[kind]
     check_keys(entry, f"the {kind}", ("type", *keys, "position"), (*_ROTATIONS, "name"))
-    build: Any = Mesh.from_triangles if kind == "mesh" else shape_class
+    build: Any = partial(Mesh.from_triangles, scale=1.0) if kind == "mesh" else shape_class
     return build(**{key: entry[key] for key in keys}, pose=_pose(entry), name=entry.get("name"))
 
 
@@ -73,7 +74,8 @@ def _mesh_from_file(entry: dict[str, Any], folder: Path) -> Mesh:
     if not isinstance(path := entry["path"], str):
         raise refusal("path", path, "the path of a mesh file, from the scene file's folder")
     file = folder / path.replace("\\", "/")
-    return Mesh(file, scale=entry.get("scale", 1.0), pose=_pose(entry), name=entry.get("name"))
+    scale = entry.get("scale", 1.0)  # In a file, no scale means metres, however large that makes the mesh.
+    return Mesh(file, scale=scale, pose=_pose(entry), name=entry.get("name"))
 
 
 def _pose(entry: dict[str, Any]) -> Pose:

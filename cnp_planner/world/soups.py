@@ -13,6 +13,10 @@ from cnp_planner.world.shapes import ORIGIN, Shape
 from cnp_planner.world.winding import solid_faces
 
 MAX_ITEMS = 5_000_000
+MAX_UNSCALED = 5.0
+"""Metres. A mesh as wide as this, or as far from its origin, is more likely a small part in millimetres."""
+MIN_RADIUS, MAX_RADIUS = 0.002, 0.03
+"""Metres: the range of a radius that a cloud chooses. Beyond it, whole objects could lie between the points."""
 
 
 class Tree(NamedTuple):
@@ -59,31 +63,38 @@ class Soup(Shape):
 
 
 class Mesh(Soup):
-    """The triangles of an STL, OBJ, PLY, OFF or GLB file, concave or not. Where they are closed, they are solid."""
+    """The triangles of an STL, OBJ, PLY, OFF or GLB file, concave or not. Where they are closed, they are solid.
+
+    With no `scale` they are in metres, and are refused if that makes them too large for a robot's cell.
+    """
 
     __slots__ = ("_closed", "_faces", "_vertices")
 
     def __init__(
         self,
         path: str | os.PathLike[str],
-        scale: float | ArrayLike = 1.0,
+        scale: float | ArrayLike | None = None,
         *,
         pose: Pose | ArrayLike = ORIGIN,
         name: str | None = None,
     ) -> None:
-        factors = numbers(scale, 3, "scale") if isinstance(plain(scale), list | tuple) else [number(scale, "scale")]
-        if 0.0 in factors:
-            raise refusal("scale", scale, "a number or three that are not zero")
+        factors = _scale_factors(scale)
         vertices, faces = read_mesh(path)
-        hint = "If the file is in millimetres, give scale=0.001."
-        self._take(_within_range(vertices * factors, f"the vertices of {path}", hint), faces, pose, name)
+        self._take(_in_metres(vertices, factors, f"the vertices of {path}"), faces, pose, name)
 
     @classmethod
     def from_triangles(
-        cls, vertices: ArrayLike, faces: ArrayLike, *, pose: Pose | ArrayLike = ORIGIN, name: str | None = None
+        cls,
+        vertices: ArrayLike,
+        faces: ArrayLike,
+        *,
+        scale: float | ArrayLike | None = None,
+        pose: Pose | ArrayLike = ORIGIN,
+        name: str | None = None,
     ) -> Self:
         """A mesh of (n, 3) vertices and (m, 3) indices into them."""
-        corners, indices = _within_range(as_triples(vertices, "vertices"), "vertices"), as_triples(faces, "faces")
+        corners = _in_metres(as_triples(vertices, "vertices"), _scale_factors(scale), "vertices")
+        indices = as_triples(faces, "faces")
         if not len(indices) or not ((indices >= 0) & (indices < len(corners)) & (indices % 1 == 0)).all():
             raise refusal("faces", faces, f"at least one row of three indices from 0 to {len(corners) - 1}")
         mesh = cls.__new__(cls)
@@ -110,19 +121,56 @@ class Mesh(Soup):
 
 
 class PointCloud(Soup):
-    """A ball of `radius` metres at each of (n, 3) points. Points that are not finite are dropped."""
+    """A ball of `radius` metres at each of (n, 3) points. Points that are not finite are dropped.
+
+    With no `radius` the balls close the gaps between neighbouring points, and a cloud too sparse for that is refused.
+    """
 
     __slots__ = ("_points", "_radius")
 
     def __init__(
-        self, points: ArrayLike, radius: float = 0.002, *, pose: Pose | ArrayLike = ORIGIN, name: str | None = None
+        self,
+        points: ArrayLike,
+        radius: float | None = None,
+        *,
+        pose: Pose | ArrayLike = ORIGIN,
+        name: str | None = None,
     ) -> None:
         given = as_triples(points, "points")
         seen = given if np.isfinite(given).all() else given[np.isfinite(given).all(axis=1)]
-        self._points, self._radius = _within_range(seen, "points"), length(radius, "radius")
-        self._points.flags.writeable = False
+        self._points = _within_range(seen, "points")
+        self._radius = 0.0 if radius is None else length(radius, "radius")
         self._label(pose, name)
         self._build(self._points[:, None], np.zeros(len(self._points), bool), self._radius)
+        if radius is None:
+            self._inflate(self._closing_radius())
+        self._points.flags.writeable = False
+
+    def _closing_radius(self) -> float:
+        from cnp_planner.world.spacing import PointTree, covering_radius
+
+        if len(self._points) < 2:
+            return MIN_RADIUS
+        tree = self._tree
+        radius = covering_radius(PointTree(tree.bounds, tree.links, tree.points), self._points, self._pose)
+        if radius > MAX_RADIUS:
+            raise ValueError(
+                f"the points are too sparse to choose a radius for: closing the gaps between them takes balls of "
+                f"{radius:.3f} m, and the most that is chosen is {MAX_RADIUS:g} m. Give more points, crop those that "
+                f"are out of reach, or give radius= in metres"
+            )
+        return max(radius, MIN_RADIUS)
+
+    def _inflate(self, radius: float) -> None:
+        """Give the new tree's balls this radius. Moving it nowhere fits its bounds to them."""
+        from cnp_planner.kernels.records import BALL
+        from cnp_planner.kernels.trees import move_tree
+
+        tree = self._tree
+        self._radius = tree.solids[:, BALL] = radius
+        if len(self._points):
+            move_tree(np.array([ORIGIN.flat]), tree.solids, tree.solids, tree.bounds)
+        self._keep(tree)
 
     @property
     def points(self) -> np.ndarray:
@@ -131,6 +179,7 @@ class PointCloud(Soup):
 
     @property
     def radius(self) -> float:
+        """As given, or as chosen."""
         return self._radius
 
     def __repr__(self) -> str:
@@ -151,6 +200,31 @@ def as_triples(value: Any, name: str) -> np.ndarray:
     except OverflowError:
         came = f"more than {MAX_ITEMS:,} rows"
     raise ValueError(f"{name} must be an (n, 3) array of numbers with n at most {MAX_ITEMS:,}, got {came}")
+
+
+def _scale_factors(scale: Any) -> list[float] | None:
+    if scale is None:
+        return None
+    factors = numbers(scale, 3, "scale") if isinstance(plain(scale), list | tuple) else [number(scale, "scale")]
+    if 0.0 in factors:
+        raise refusal("scale", scale, "a number or three that are not zero")
+    return factors
+
+
+def _in_metres(vertices: np.ndarray, factors: list[float] | None, name: str) -> np.ndarray:
+    """The vertices, scaled. A part in millimetres that is read as metres lies beyond the arm, and stops nothing."""
+    hint = "If they are in millimetres, give scale=0.001."
+    if factors is not None:
+        return _within_range(vertices * factors, name, hint)
+    _within_range(vertices, name, hint)
+    width = (vertices.max(axis=0, initial=-np.inf) - vertices.min(axis=0, initial=np.inf)).max()
+    farthest = np.abs(vertices).max(initial=0.0)
+    if max(width, farthest) >= MAX_UNSCALED:
+        raise ValueError(
+            f"{name} span {width:.3g} m and reach {farthest:.3g} m from their origin, and with no scale both must be "
+            f"under {MAX_UNSCALED:g} m. {hint} If they are in metres, give scale=1."
+        )
+    return vertices
 
 
 def _within_range(

@@ -52,6 +52,23 @@ def test_the_documented_example_loads(path):
     assert {frozenset(pair) for pair in scene.allowed} == {frozenset(pair) for pair in json.loads(EXAMPLE)["allowed"]}
 
 
+def test_stored_meshes_are_in_metres_however_large_and_clouds_keep_their_radius(path):
+    trimesh.creation.box((20, 20, 1)).export(path.parent / "hall.stl")
+    entries = [{"type": "mesh", "path": "hall.stl"}, {"type": "cloud", "radius": 0.002, "points": np.eye(3).tolist()}]
+    path.write_text(json.dumps({"format": 1, "obstacles": [entry | {"position": [0, 0, 0]} for entry in entries]}))
+    for _ in ("as written", "as saved"):
+        hall, cloud = scene = Scene.load(path)
+        assert (hall.vertices.max(), cloud.radius) == (10, 0.002)
+        scene.save(path)
+
+
+def test_a_moveit_mesh_is_in_metres_however_large(tmp_path):
+    floor = {"vertices": (20 * np.eye(3)).tolist(), "triangles": [[0, 1, 2]]}
+    message = {"id": "floor", "meshes": [floor], "mesh_poses": [{"position": [0, 0, 0]}]}
+    (tmp_path / "scene.yaml").write_text(json.dumps({"world": {"collision_objects": [message]}}))
+    assert Scene.load(tmp_path / "scene.yaml")["floor"].vertices.max() == 20
+
+
 def test_meshes_clouds_and_pairs_come_back_without_their_files(path):
     trimesh.creation.icosphere(1).export(file := path.parent / "ball.ply")
     pose, points = Pose((0.1, 0.2, 0.3), rpy=(1, 2, 3)), np.random.default_rng(0).normal(size=(50, 3))

@@ -1,9 +1,11 @@
 """The trees of meshes and clouds hold every triangle and point, whatever those are like."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
+import trimesh
 from scipy.spatial import KDTree
 
 import cnp_planner as cnp
@@ -59,10 +61,10 @@ def test_the_trees_of_a_scene_enclose_every_item(kind):
     faces, placed = np.arange(len(points)).reshape(-1, 3), points @ POSE.rotation.T + POSE.position
     shapes = [
         cnp.PointCloud(points[:1], pose=POSE),
-        cnp.Mesh.from_triangles(points, faces, pose=POSE),
+        cnp.Mesh.from_triangles(points, faces, scale=1, pose=POSE),
         cnp.PointCloud(points[::2], 0.0, pose=POSE),
         cnp.PointCloud(points, 0.01).moved(POSE),
-        cnp.Mesh.from_triangles(points, faces, pose=POSE.inverse()).moved(POSE),
+        cnp.Mesh.from_triangles(points, faces, scale=1, pose=POSE.inverse()).moved(POSE),
     ]
     layout = cnp.Scene([cnp.Sphere(0.1), cnp.PointCloud([]).moved(POSE), *shapes])._layout
     for obstacle, items in enumerate(
@@ -83,12 +85,34 @@ def test_an_empty_cloud_is_no_obstacle(points):
 def test_a_cloud_keeps_its_own_copy_of_the_finite_points():
     image = np.random.default_rng(0).random((4, 5, 3))
     image[0, 0, 1], image[0, 1, 2] = np.nan, np.inf
-    given, cloud = image.copy(), cnp.PointCloud(image)
+    given, cloud = image.copy(), cnp.PointCloud(image, 0.01)
     np.testing.assert_array_equal(image, given)
     image[:] = 0
     for kept in (cloud, pickle.loads(pickle.dumps(cloud))):
         np.testing.assert_array_equal(kept.points, given.reshape(-1, 3)[2:])
         assert_same_items(contents(cnp.Scene([kept])._layout, 0, 0), kept.points[:, None])
+
+
+@pytest.mark.parametrize("bounds", [(5, 25), (-5, 5), (-3, 3), (0, 8), (-31, -30), (0, 400)])
+def test_a_mesh_in_millimetres_needs_its_scale(tmp_path, bounds):
+    cube = trimesh.creation.box(bounds=np.outer(bounds, (1, 1, 1)))
+    cube.export(tmp_path / "cube.stl")
+    for build in (
+        partial(cnp.Mesh, tmp_path / "cube.stl"),
+        partial(cnp.Mesh.from_triangles, cube.vertices, cube.faces),
+    ):
+        with pytest.raises(ValueError, match=r"millimetres, give scale=0\.001"):
+            build()
+        assert build(scale=0.001).vertices.max() == pytest.approx(bounds[1] / 1000)
+
+
+def test_a_mesh_the_size_of_a_cell_needs_no_scale_and_a_hall_needs_scale_1(tmp_path):
+    trimesh.creation.box(bounds=[(0, 0, -1), (4, 3, 2)]).export(tmp_path / "cell.stl")
+    trimesh.creation.box((20, 20, 0.1)).export(tmp_path / "hall.stl")
+    assert cnp.Mesh(tmp_path / "cell.stl", pose=cnp.Pose((30, 0, 0))).vertices.max() == 4
+    with pytest.raises(ValueError, match=r"hall\.stl span 20 m .*scale=1\."):
+        cnp.Mesh(tmp_path / "hall.stl")
+    assert cnp.Mesh(tmp_path / "hall.stl", scale=1).vertices.max() == 10
 
 
 @pytest.mark.parametrize(
