@@ -1,6 +1,8 @@
-"""The shipped Panda, held against Franka's original description."""
+"""The shipped Panda and FR3, held against Franka's original description and limits."""
 
+import json
 import pickle
+import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +11,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import coal
+import franka
 import numpy as np
 import pinocchio as pin
 import pybullet
@@ -17,6 +20,7 @@ from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.distance import cdist
 
 from cnp_planner import load_robot
+from cnp_planner.world.description_file import format_description
 
 SHARE = Path(distribution("example-robot-data").locate_file("cmeel.prefix/share"))
 SOURCE = SHARE / "example-robot-data/robots/panda_description"
@@ -132,29 +136,46 @@ def distances_to_segment(points, ends):
     return np.linalg.norm(points - ends[0] - shares[:, None] * along, axis=1)
 
 
-def test_shells_enclose_the_controllers_shapes_closely():
-    urdf = str(SOURCE / "urdf/panda_collision.urdf")
-    model = pin.buildModelFromUrdf(urdf)
-    pieces = pin.buildGeomFromUrdf(model, urdf, pin.COLLISION).geometryObjects
-    assert len(pieces) == 3 * len(PANDA.shells)
-    for piece in pieces:
-        link, half = model.frames[piece.parentFrame], getattr(piece.geometry, "halfLength", 0.0)
-        core = np.array([link.placement.actInv(piece.placement).act(np.array([0, 0, z])) for z in (-half, half)])
-        shells = [shell for shell in PANDA.shells if shell.link == link.name]
-        spare = max(shell.radius - distances_to_segment(core, shell.ends).max() for shell in shells)
-        assert -1e-12 < spare - piece.geometry.radius < 1e-4
+@pytest.mark.parametrize("arm", ["panda", "fr3"])
+def test_shells_are_frankas_capsules(arm):
+    robot = load_robot(arm)
+    for shell, capsule in zip(robot.shells, franka.CAPSULES, strict=True):
+        ends = [capsule.pose.act(np.array([0, 0, side * capsule.length / 2])) for side in (-1, 1)]
+        assert (shell.link, shell.radius) == (f"{arm}_{capsule.link}", pytest.approx(capsule.radius))
+        np.testing.assert_allclose(shell.ends, ends, atol=1e-12)
+    assert sorted(robot.shell_pairs) == sorted(franka.CAPSULE_PAIRS)
 
 
-def test_shell_pairs_are_the_srdfs_and_two_more_and_are_apart_at_home():
-    shells = [(PANDA.shells[i], PANDA.shells[j]) for i, j in PANDA.shell_pairs]
-    expected = {(PANDA.bodies[i].name, PANDA.bodies[j].name) for i, j in PANDA.pairs}
-    expected |= {("panda_link3", "panda_link7"), ("panda_link3", "panda_hand")}
-    assert {(a.link, b.link) for a, b in shells} == expected
+def test_shells_are_apart_at_home():
     data = PANDA.model.createData()
     pin.framesForwardKinematics(PANDA.model, data, np.array([*PANDA.home, *PANDA.fingers]))
-    for pair in shells:
+    for pair in [(PANDA.shells[i], PANDA.shells[j]) for i, j in PANDA.shell_pairs]:
         a, b = (np.array([data.oMf[PANDA.model.getBodyId(s.link)].act(end.copy()) for end in s.ends]) for s in pair)
         assert distances_to_segment(np.linspace(*a, 200), b).min() > pair[0].radius + pair[1].radius + 0.01
+
+
+@pytest.mark.parametrize("direction", [-1, 1])
+def test_the_fr3s_ramps_are_just_under_both_firmwares(direction):
+    robot = load_robot("fr3")
+    q = np.linspace(robot.limits.lower, robot.limits.upper, 100_000)
+
+    def top_speeds(lower, upper, deceleration, offset):
+        room = upper - q if direction > 0 else q - lower
+        return np.clip(np.sqrt(2 * deceleration * room) - offset, 0, robot.limits.velocity)
+
+    allowed = np.min([top_speeds(*table) for table in franka.FR3_RAMPS], axis=0)
+    ours = top_speeds(**vars(robot.ramps))
+    assert (ours <= allowed + 1e-9).all()
+    assert (allowed - ours < 0.03 * robot.limits.velocity).all()
+    assert (ours[allowed > 1e-6] > 0).all()
+
+
+@pytest.mark.parametrize("arm", ["panda", "fr3"])
+def test_the_import_tool_gives_the_shipped_entries(arm):
+    tool = runpy.run_path(str(Path(__file__).parents[2] / "tools/import_robots.py"))
+    entries = json.loads(format_description(tool["controller_entries"](arm)))
+    shipped = json.loads((load_robot(arm).folder / "robot.json").read_text(encoding="utf-8"))
+    assert entries == {key: shipped[key] for key in entries}
 
 
 def test_spheres_are_few_and_tight():
