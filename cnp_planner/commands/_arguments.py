@@ -60,6 +60,7 @@ class Joints(Numbers):
 def add_robot(add: Callable[..., Any]) -> None:
     add("--robot", action=Once, help="a shipped robot's name, a robot folder or a URDF file (default: panda)")
     add("--tool", action=Once, metavar="FRAME", help="the frame that goals refer to (default: the robot's own)")
+    add("--base", action=Once, metavar="LINK", help="the frame that poses and scenes are in (default: the URDF's root)")
     add("--srdf", action=Once, metavar="FILE", help="for a URDF: the link pairs that need no checking")
     add("--package-dirs", action="extend", nargs="+", metavar="FOLDER", help="for a URDF: where its packages are")
 
@@ -73,7 +74,7 @@ def robot_from(options: dict[str, Any]) -> Robot:
     """Take the robot's options out of `options`, and load it."""
     from cnp_planner.world.robot import load_robot
 
-    given = {key: options.pop(key) for key in ("robot", "tool", "srdf", "package_dirs") if key in options}
+    given = {key: options.pop(key) for key in ("robot", "tool", "base", "srdf", "package_dirs") if key in options}
     with warnings.catch_warnings(record=True) as caught:
         robot = load_robot(**given)
     for warning in caught:  # Without Python's file name and line of source.
@@ -90,7 +91,7 @@ def scene_from(path: str | None, robot: Robot) -> Scene:
 
 def joints_from(value: Any, option: str, robot: Robot) -> list[float]:
     """The arm's positions and then the fingers', from a `Joints` option."""
-    from cnp_planner.planning.joints import configuration
+    from cnp_planner.planning.joints import positions
 
-    joints, fingers = configuration(robot.home if value == HOME else value, option, robot)
+    joints, fingers = positions(robot.home if value == HOME else value, option, robot)
     return [*joints, *fingers]

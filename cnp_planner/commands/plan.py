@@ -67,14 +67,18 @@ def add_to(commands: Any) -> None:
     text("--plot", metavar="FILE", help="draw the motion and its limits (.png, .svg or .pdf)")
     add("--json", action="store_true", dest="as_json", help="print the result or the failure as one JSON object")
     real("--speed", metavar="SHARE", help="run the path at this share of full speed (default: 1, or the request's)")
-    real("--clearance", metavar="M", help="the gap to prove (default: 0.002)")
+    real("--clearance", metavar="M", help="the gap to prove to obstacles (default: 0.002)")
+    real("--self-clearance", metavar="M", help="the gap to prove between the robot's links (default: 0.002)")
+    real("--headway", metavar="S", help="the seconds of travel to keep from obstacles; 0 for none (default: 0.01)")
+    real("--max-tool-speed", metavar="M/S", help="the tool's top speed (default: the robot's)")
+    text("--configuration", metavar="keep|any", help="keep the start's shoulder, elbow and wrist (default), or not")
     real("--timeout", metavar="S", help="when to give up (default: 1, or the request's)")
     text("--seed", type=int, metavar="N", help="the same seed gives the same plan (default: 0)")
     text("--proposals", type=int, metavar="N", help="paths to draw from the model at a time; 0 for none (default: 8)")
     text("--model", metavar="FOLDER", help="a model from cnp-planner train (default: the robot's own)")
     reals("--tool-offset", metavar="N", help="another tool, as x y z and perhaps roll pitch yaw in the tool frame")
     text("--holding", metavar="FILE", help="a scene file with one shape, which the hand holds, posed in the tool frame")
-    real("--payload", metavar="KG", help="the mass that the hand holds")
+    real("--payload", metavar="KG", help="the mass that the hand holds; needed with --holding")
     real("--approach", metavar="M", help="end with a straight move along the tool's z axis")
     real("--retreat", metavar="M", help="begin with a straight move against the tool's z axis")
     real("--max-tilt", metavar="RAD", help="how far the tool's z axis may turn from its direction at the start")
@@ -139,7 +143,11 @@ def _arguments(options: dict[str, Any], robot: Robot) -> dict[str, Any]:
         if len(offset) not in (3, 6):
             raise ValueError(f"--tool-offset must be x y z, or x y z roll pitch yaw, got {len(offset)} numbers")
         options["tool"] = cnp.Pose(offset[:3], rpy=offset[3:] or None)
-    world = {"robot": robot, "scene": scene_from(scene, robot), "goal_pose": _goal(options, robot)}
+    world = {
+        "robot": robot,
+        "scene": None if scene is None else scene_from(scene, robot),
+        "goal_pose": _goal(options, robot),
+    }
     return world | {"q0": joints_from(options.pop("start"), "--start", robot)} | options
 
 

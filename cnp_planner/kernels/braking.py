@@ -9,9 +9,10 @@ import math
 from cnp_planner.kernels.chance import uniform
 from cnp_planner.kernels.clock import is_late
 from cnp_planner.kernels.compile import inline, routine
+from cnp_planner.kernels.lanes import highest
 from cnp_planner.kernels.limits import DEMAND, shortest_step
 from cnp_planner.kernels.lines import keeps_line
-from cnp_planner.kernels.memory import local
+from cnp_planner.kernels.memory import load, local
 from cnp_planner.kernels.mimics import couple
 from cnp_planner.kernels.proof import prove
 from cnp_planner.kernels.records import CURVE_POINTS, JOINTS, Record, World, record
@@ -20,6 +21,7 @@ from cnp_planner.kernels.timing import usable_acceleration
 BRAKING_SHARE = 0.98  # Of the acceleration limits.
 STEP_ROOM = 1.03  # The timing may lengthen the step a little.
 ATTEMPTS = 200  # At a way to brake. The first is straight, and in the second each joint stops as soon as it can.
+HEADWAY_ATTEMPTS = 24  # Of those, before the arm is taken to be too fast already for its headway.
 
 _CURVE = record(point=("f8", JOINTS, CURVE_POINTS))
 
@@ -62,6 +64,15 @@ def add_braking(robot: Record, task: Record, rest: Record, points: int, delay: i
     return within
 
 
+@inline
+def has_headway(task: Record, braking_spans: int) -> bool:
+    """Whether the curve that was just proved has its headway, or lacks no more than the braking alone must."""
+    for span in range(task.points - 3):
+        if highest(load(task.slowdown, span)) > (task.braking_slowdown if span < braking_spans else 1):
+            return False
+    return True
+
+
 @routine
 def launch(world: World, task: Record, goal: Record, has_line: bool) -> bool:
     """Turn the task's curve, which starts at rest from the stop, into a proved one from the moving start."""
@@ -76,16 +87,16 @@ def launch(world: World, task: Record, goal: Record, has_line: bool) -> bool:
     for delay in range(stopped + 1 if points > 3 else 1):
         fits = add_braking(robot, task, rest, points, delay) and shortest_step(robot, task, demand) <= task.step
         fits = fits and (not has_line or keeps_line(robot, task, goal, task.approach, True, 1.0))
-        if fits and prove(world, task, goal, task.curve[:], task.points):
+        fits = fits and prove(world, task, goal, task.curve[:], task.points, task.step) < math.inf
+        if fits and has_headway(task, stopped + 2):
             return True
     return False
 
 
-@inline
-def find_stop(world: World, task: Record) -> bool:
-    """Find a proved way to brake, and move the start's `q` to where it ends."""
+@routine
+def try_braking(world: World, task: Record, attempts: int) -> bool:
     robot, start = world.robot, task.start
-    for attempt in range(ATTEMPTS):
+    for attempt in range(attempts):
         for joint in range(robot.joints):
             hardest = BRAKING_SHARE * usable_acceleration(robot, joint)
             task.braking[joint] = max(abs(task.velocity[joint]) / hardest, 2 * robot.step)
@@ -114,3 +125,22 @@ def find_stop(world: World, task: Record) -> bool:
         if is_late(task):
             break
     return False
+
+
+@inline
+def find_stop(world: World, task: Record) -> bool:
+    """Find a proved way to brake, and move the start's `q` to where it ends.
+
+    An obstacle may have come nearer than the headway. Braking is then still better than no plan.
+    """
+    task.braking_slowdown = 1.0
+    if try_braking(world, task, HEADWAY_ATTEMPTS):
+        return True
+    task.braking_slowdown = math.inf
+    if not try_braking(world, task, ATTEMPTS):
+        return False
+    worst = 1.0
+    for span in range(task.points - 3):
+        worst = max(worst, highest(load(task.slowdown, span)))
+    task.braking_slowdown = worst * STEP_ROOM**2
+    return True

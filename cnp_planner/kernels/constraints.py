@@ -13,6 +13,7 @@ from cnp_planner.kernels.contacts import (
     excuse,
     find_pair,
     next_contact,
+    place_bodies,
     resting_frame,
 )
 from cnp_planner.kernels.ends import MARGIN
@@ -32,7 +33,7 @@ from cnp_planner.kernels.lanes import (
 )
 from cnp_planner.kernels.memory import load, local, store
 from cnp_planner.kernels.mimics import pass_to_drivers
-from cnp_planner.kernels.paths import SPANS, basis, evaluate
+from cnp_planner.kernels.paths import SPANS, basis, evaluate, likely_duration
 from cnp_planner.kernels.quadratic import ROWS
 from cnp_planner.kernels.records import JOINTS, Record, World, record
 from cnp_planner.kernels.solids import measure
@@ -41,7 +42,8 @@ from cnp_planner.kernels.vectors import Array, Vec, cross, load_frame, load_vec,
 PIECES = 32  # Of the path, each swept as a straight line.
 LOOKAHEAD = 0.01  # Metres beyond the wanted gap at which a pair already makes a constraint.
 LARGEST_LACK = 0.1  # Metres that one step tries to gain. Deeper in, the linear model says little.
-OPENING = 0.1  # Metres of gap that a pair which is close at an end should gain, per metre that the body leaves.
+HEADWAY_SHARE = 1.2  # Of the headway, which refinement asks of the spheres.
+OPENING = 0.2  # Metres of gap that a pair which is close at an end should gain, per metre that the body leaves.
 OPENING_PER_MARGIN = 50.0
 EXCUSED = 0.75  # The share of its spheres' overshoot by which a body may seem to overlap, and still be free.
 TILT_MARGIN, TILT_LOOKAHEAD = 0.03, 0.15  # Radians.
@@ -61,6 +63,12 @@ def allowance(robot: Record, sweep: Record, near: Record, opening: float) -> Lan
     away = load_vec(sweep.centre, sweep.body) - read_vec(near.centre, sweep.body)
     nearest = math.sqrt(away @ away) - load(sweep.radius, sweep.body) + robot.bound[sweep.body, 3]
     return near.gap[at] + opening * max(nearest, 0)
+
+
+@inline
+def travel(robot: Record, sweep: Record, body: int) -> Lanes:
+    """How far a body's centre goes in each piece."""
+    return 2 * (load(sweep.radius, body) - robot.bound[body, 3])
 
 
 @inline
@@ -98,7 +106,7 @@ def add_rows(robot: Record, push: Record, place: Lanes, lack: Lanes, lanes: int,
 
 @inline
 def add_contact(world: World, sweep: Record, first: int, wanted: Lanes, program: Record) -> Lanes:
-    """Add a constraint for each piece that is near the `wanted` gap or under it. Returns how much each lacks."""
+    """Add a constraint for each piece that is near the `wanted` gap or under it. Returns the gaps."""
     robot = world.robot
     push, moving, resting = local(_PUSH), robot.frame[sweep.body], resting_frame(robot, sweep)
     begin = place(load_frame(sweep.begin.frame, moving), load_vec(sweep.sphere, 0))
@@ -112,7 +120,7 @@ def add_contact(world: World, sweep: Record, first: int, wanted: Lanes, program:
             push.gradient, joint, (early + (late - early) * moment) @ normal if resting <= joint < moving else spread(0)
         )
     add_rows(robot, push, ramp() + first + moment, min(lack, LARGEST_LACK), lanes, program)
-    return lack
+    return gap
 
 
 @inline
@@ -142,20 +150,27 @@ def add_tilt(robot: Record, task: Record, chain: Record, first: int, program: Re
 @routine
 def linearise(
     world: World, task: Record, goal: Record, path: Array, margin: float, program: Record
-) -> tuple[float, bool]:
-    """Set the constraints that keep a path `margin` clearer than usual.
+) -> tuple[float, bool, float]:
+    """Set the constraints that keep a path `margin` clearer than usual, and give it its headway.
 
-    Returns the overlap summed over them, and whether the path may well be free.
+    Returns the overlap summed over them, whether the path may well be free, and the most gap that it lacks.
     """
     robot, sweep = world.robot, local(SWEEP)
-    wanted, opening = task.clearance + MARGIN + margin, OPENING + OPENING_PER_MARGIN * margin
+    opening = OPENING + OPENING_PER_MARGIN * margin
+    lead = HEADWAY_SHARE * task.headway * PIECES / likely_duration(robot, path)  # In pieces of the path.
     program.rows, overlap, worst = 0, spread(0), spread(-math.inf)
+    cramped = spread(0)
     for first in range(PIECES - WIDTH, -1, -WIDTH):
         for joint in range(robot.joints):
             store(sweep.begin.q, joint, evaluate(path, joint, _EDGES, first))
             store(sweep.end.q, joint, evaluate(path, joint, _EDGES, first + 1))
         drop_sag(robot, sweep)
-        begin_scan(robot, sweep, wanted + LOOKAHEAD)
+        sight = MARGIN + margin + LOOKAHEAD
+        place_bodies(robot, sweep, task.clearance + sight, task.self_clearance + sight)
+        for body in range(robot.first_shell):
+            horizon = travel(robot, sweep, body) * lead + (margin + LOOKAHEAD)
+            store(sweep.horizon, body, max(load(sweep.horizon, body), horizon))
+        begin_scan(robot, sweep)
         if task.tilt < math.inf:
             excess = add_tilt(robot, task, sweep.end, first, program)
             overlap, worst = overlap + max(excess, 0) * LEVER, max(worst, excess)
@@ -163,11 +178,14 @@ def linearise(
             allowed = min(
                 allowance(robot, sweep, task.start.guide, opening), allowance(robot, sweep, goal.guide, opening)
             )
-            gap = min(allowed, clearance_of(robot, task, sweep.body) + MARGIN + margin - excuse(robot, sweep))
-            lack = add_contact(world, sweep, first, gap, program) - MARGIN
+            needed = min(allowed, clearance_of(robot, task, sweep) + MARGIN + margin - excuse(robot, sweep))
+            headway = min(allowed, travel(robot, sweep, sweep.body) * lead + margin) if sweep.other >= 0 else needed
+            gap = add_contact(world, sweep, first, max(needed, headway), program)
+            lack = needed - gap - MARGIN
+            cramped = max(cramped, headway - margin - gap)
             overlap += max(lack, 0)
             worst = max(worst, lack - margin - EXCUSED * robot.overshoot[sweep.body])
-    return total(overlap), highest(worst) < 0
+    return total(overlap), highest(worst) < 0, highest(cramped)
 
 
 @inline

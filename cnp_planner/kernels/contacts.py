@@ -10,7 +10,7 @@ from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.kinematics import CHAIN, forward
 from cnp_planner.kernels.lanes import WIDTH, Lanes, bits, highest, lowest, spread, where
 from cnp_planner.kernels.memory import load, store
-from cnp_planner.kernels.records import BALL, BODIES, DISC, EXACT, GROUP, HALF, TURN, Record, World, record
+from cnp_planner.kernels.records import BALL, BODIES, DISC, EXACT, GROUP, HALF, SPHERES, TURN, Record, World, record
 from cnp_planner.kernels.solids import measure, overlapping, signed_distance
 from cnp_planner.kernels.vectors import (
     Array,
@@ -31,12 +31,19 @@ from cnp_planner.kernels.walks import WALK, begin_walk, descend, kind_of, next_s
 ROUNDING = 1e-4  # Metres taken off each gap, to cover float32 with obstacles up to 100 m in size.
 SUNK = 1e-3  # Metres that a body is inside a solid, at least, where `sunk` says so. It may rest less deep.
 
+FLOOR_CLEARANCE = 0.002  # At most. The base's plane is only a guess at a table, and some links are always near it.
+
+# The tight ends that a piece of a curve is near, with the body's pose at each. See `allowance`.
+_ALLOWANCE = record(ends="i8", pose=("f8", 2, 12), is_start=("u1", 2), clearance="f8", sag="f8", kept="f8")
+
 SWEEP = record(
     begin=CHAIN,
     end=CHAIN,
     sag=("f4", TURN + 1, WIDTH),  # By frame.
     centre=("f4", BODIES, 3, WIDTH),  # A sphere that holds the body throughout the motion.
     radius=("f4", BODIES, WIDTH),
+    horizon=("f4", BODIES, WIDTH),  # The gap under which an obstacle is a contact.
+    sphere_gap=("f4", SPHERES, WIDTH),  # Of each of the contact's spheres to an obstacle, with no sag taken off.
     # The contact that `next_contact` found: a lower bound on the gap, and the sphere and direction that give it.
     gap=("f4", WIDTH),
     sphere=("f4", 4, WIDTH),  # Its centre in the body's frame, and its radius.
@@ -45,35 +52,52 @@ SWEEP = record(
     body="i8",
     other="i8",  # A solid, or -1 - body.
     owner="i8",  # The obstacle that the solid is part of, or `other`.
+    allowance=_ALLOWANCE,
     # What is left to look at.
     box=("f4", BODIES + 1, 6),  # Around each body and, last, around the arm.
-    within="f8",
+    self_horizon="f8",  # The gap under which two links are a contact.
     block="i8",
     walk=WALK,
     pair="i8",
 )
 
 
+@inline
+def set_horizons(robot: Record, sweep: Record, horizon: float, self_horizon: float) -> None:
+    sweep.self_horizon = self_horizon
+    for body in range(robot.first_shell):
+        store(sweep.horizon, body, horizon)
+
+
 @routine
-def begin_scan(robot: Record, sweep: Record, within: float) -> None:
-    """Get ready to list the pairs whose gap may be under `within`, given the sweep's two `q` and its `sag`."""
+def place_bodies(robot: Record, sweep: Record, horizon: float, self_horizon: float) -> None:
+    """Enclose each body's motion, given the sweep's two `q` and its `sag`, and set the gaps that count as contacts."""
     forward(robot, sweep.begin)
     forward(robot, sweep.end)
-    for axis in range(3):
-        sweep.box[BODIES, axis], sweep.box[BODIES, axis + 3] = math.inf, -math.inf
+    set_horizons(robot, sweep, horizon, self_horizon)
     for body in range(robot.bodies):
         frame, middle = robot.frame[body], read_vec(robot.bound, body)
         a, b = place(load_frame(sweep.begin.frame, frame), middle), place(load_frame(sweep.end.frame, frame), middle)
         radius = 0.5 * math.sqrt((b - a) @ (b - a)) + load(sweep.sag, frame) + (robot.bound[body, 3] + ROUNDING)
         store_vec(sweep.centre[body], 0, (a + b) * 0.5)
         store(sweep.radius, body, radius)
-        for axis in range(3 if body < robot.first_shell else 0):
+
+
+@routine
+def begin_scan(robot: Record, sweep: Record) -> None:
+    """Get ready to list the contacts of bodies that have been placed."""
+    for axis in range(3):
+        sweep.box[BODIES, axis], sweep.box[BODIES, axis + 3] = math.inf, -math.inf
+    for body in range(robot.first_shell):
+        sight = load(sweep.radius, body) + load(sweep.horizon, body)
+        for axis in range(3):
             centre = load(sweep.centre, (body, axis))
-            low, high = lowest(centre - radius - within), highest(centre + radius + within)
+            low, high = lowest(centre - sight), highest(centre + sight)
             sweep.box[body, axis], sweep.box[body, axis + 3] = low, high
             sweep.box[BODIES, axis] = min(sweep.box[BODIES, axis], low)
             sweep.box[BODIES, axis + 3] = max(sweep.box[BODIES, axis + 3], high)
-    sweep.within, sweep.block, sweep.pair, sweep.body = within, -WIDTH, 0, 0
+    sweep.block, sweep.pair, sweep.body = -WIDTH, 0, 0
+    sweep.allowance.ends = 0
     begin_walk(sweep.walk, 0, 0)
 
 
@@ -109,6 +133,7 @@ def measure_obstacle(world: World, sweep: Record) -> None:
         distance, away = signed_distance(place(middle, centre), extent, disc, ball)
         deepest = min(deepest, distance - robot.sphere[sphere, 3])
         distance -= abs(away @ place(half, centre)) + robot.sphere[sphere, 3]
+        store(sweep.sphere_gap, sphere, distance)
         nearest, normal = choose(distance < gap, centre, nearest), choose(distance < gap, away, normal)
         gap, radius = min(distance, gap), where(distance < gap, robot.sphere[sphere, 3], radius)
     sweep.sunk = (
@@ -130,7 +155,7 @@ def measure_pair(robot: Record, sweep: Record) -> None:
         relative(load_frame(sweep.end.frame, resting), load_frame(sweep.end.frame, moving)),
     )
     whole, travel = place(middle, read_vec(robot.bound, body)), place(half, read_vec(robot.bound, body))
-    near = math.sqrt(travel @ travel) + load(sweep.sag, moving) + (robot.bound[body, 3] + sweep.within + ROUNDING)
+    near = math.sqrt(travel @ travel) + load(sweep.sag, moving) + (robot.bound[body, 3] + sweep.self_horizon + ROUNDING)
     store(sweep.gap, 0, math.inf)
     sweep.sunk = 0
     for still in range(robot.first_sphere[other], robot.first_sphere[other + 1]):
@@ -170,13 +195,14 @@ def next_obstacle(world: World, sweep: Record) -> bool:
 
 @routine
 def next_contact(world: World, sweep: Record) -> bool:
-    """Step to the next pair whose gap may be under `within` in some lane. False when there are no more."""
+    """Step to the next pair whose gap may be under its horizon in some lane. False when there are no more."""
     robot = world.robot
     while True:
         if sweep.block < len(world.ignored) and next_obstacle(world, sweep):
+            horizon = load(sweep.horizon, sweep.body)
             apart = measure(world.solids, sweep.other, load_vec(sweep.centre, sweep.body))[0]
             if (
-                not bits(apart - load(sweep.radius, sweep.body) < sweep.within)
+                not bits(apart - load(sweep.radius, sweep.body) < horizon)
                 or world.ignored[sweep.owner] >> sweep.body & 1
             ):
                 continue
@@ -185,7 +211,8 @@ def next_contact(world: World, sweep: Record) -> bool:
             other, body = robot.pair[sweep.pair, 0], robot.pair[sweep.pair, 1]
             sweep.pair += 1
             between = load_vec(sweep.centre, body) - load_vec(sweep.centre, other)
-            near = load(sweep.radius, body) + load(sweep.radius, other) + sweep.within
+            horizon = spread(sweep.self_horizon)
+            near = load(sweep.radius, body) + load(sweep.radius, other) + horizon
             if not bits(between @ between < near * near):
                 continue
             sweep.body, sweep.other, sweep.owner = body, -1 - other, -1 - other
@@ -193,7 +220,7 @@ def next_contact(world: World, sweep: Record) -> bool:
         else:
             return False
         gap = load(sweep.gap, 0) - load(sweep.sag, robot.frame[sweep.body]) - ROUNDING
-        if not bits(gap < sweep.within):
+        if not bits(gap < horizon):
             continue
         if sweep.other < 0 or kind_of(world, sweep.other) != GROUP:
             store(sweep.gap, 0, gap)
@@ -224,19 +251,29 @@ def find_pair(near: Record, sweep: Record) -> int:
 
 
 @inline
-def clearance_of(robot: Record, task: Record, body: int) -> float:
-    """Shells have their own margin built in."""
-    return task.clearance if body < robot.first_shell else 0.0
+def sphere_gap(robot: Record, sweep: Record, sphere: int) -> Lanes:
+    """A lower bound on the gap from one of the body's spheres to the current contact's obstacle."""
+    return load(sweep.sphere_gap, sphere) - load(sweep.sag, robot.frame[sweep.body]) - ROUNDING
+
+
+@inline
+def clearance_of(robot: Record, task: Record, contact: Record) -> float:
+    if contact.body >= robot.first_shell:  # The controller's capsules have their own margin built in.
+        return 0.0
+    if contact.other < 0:
+        return task.self_clearance
+    return min(task.clearance, FLOOR_CLEARANCE) if contact.owner == task.floor else task.clearance
 
 
 @routine
-def scan_at(robot: Record, sweep: Record, q: Array, within: float) -> None:
+def scan_at(robot: Record, sweep: Record, q: Array, horizon: float, self_horizon: float) -> None:
     """Begin a scan of one configuration."""
     for joint in range(robot.joints):
         store(sweep.begin.q, joint, q[joint])
         store(sweep.end.q, joint, q[joint])
     drop_sag(robot, sweep)
-    begin_scan(robot, sweep, within)
+    place_bodies(robot, sweep, horizon, self_horizon)
+    begin_scan(robot, sweep)
 
 
 @inline

@@ -15,7 +15,7 @@ from cnp_planner.kernels.solids import core_support
 from cnp_planner.kernels.vectors import Frame, Vec, cross, place, read_vec, unrotate, vec
 
 ROUNDING = 1e-5  # Metres taken off each distance, to cover float32 kinematics and vertices.
-PRECISION = 2e-6
+PRECISION = 2e-7
 ITERATIONS = 32
 
 

@@ -4,8 +4,6 @@ It takes the control points as equal steps of time. It is a small square plus a 
 and acceleration over their limits, so the joints that set the duration are stiff and the others give way.
 """
 
-import math
-
 import numpy as np
 
 from cnp_planner.kernels.compile import inline, routine
@@ -19,13 +17,12 @@ from cnp_planner.kernels.lanes import (
     where,
 )
 from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.paths import SPANS, steps, time_and_length
+from cnp_planner.kernels.paths import SPANS, likely_duration, steps
 from cnp_planner.kernels.records import POINTS, Record, record
 from cnp_planner.kernels.vectors import Array
 
 VELOCITY_WEIGHTS, ACCELERATION_WEIGHTS = (0.2, 1.0), (0.15, 0.1)  # Of the square, and of the high power.
 DAMPING = 0.8
-RAMPS = 0.22  # About the seconds that starting and stopping add to a long motion.
 
 _BANDS = record(band=("f4", 3, POINTS), factor=("f4", 2, POINTS), gradient=("f4", POINTS))
 
@@ -63,8 +60,8 @@ def invert_bands(bands: Record, inverse: Array) -> None:
 @routine
 def newton(robot: Record, start: Record, goal: Record, path: Array, stride: float, program: Record) -> None:
     """Set `inverse`, and `move` to the step that the cost alone asks for, cut to `stride` radians."""
-    bands, time, largest = local(_BANDS), time_and_length(robot, path)[0], spread(1e-9)
-    step = (time + min(math.sqrt(time), RAMPS) + 1e-3) / SPANS
+    bands, largest = local(_BANDS), spread(1e-9)
+    step = likely_duration(robot, path) / SPANS
     for joint in range(robot.joints):
         velocity = steps(load(path, joint))
         unit = where((ramp() > 0) & (ramp() < SPANS), 1, 0.5) * (robot.acceleration[joint] * step * step)

@@ -1,4 +1,4 @@
-"""Joint torques of sixteen states at once, by the recursive Newton-Euler algorithm in the base frame."""
+"""Joint torques of sixteen states at once, by the recursive Newton-Euler algorithm in the world frame."""
 
 from cnp_planner.kernels.compile import routine
 from cnp_planner.kernels.lanes import WIDTH, spread
@@ -18,8 +18,6 @@ from cnp_planner.kernels.vectors import (
     vec,
 )
 
-GRAVITY = 9.81  # Along the base's -z.
-
 # `holding` is the torque that gravity alone needs, and `moving` the rest, which scales with the square of the speed.
 TORQUES = record(**dict.fromkeys(("qd", "qdd", "holding", "moving"), ("f4", JOINTS, WIDTH)))
 _WRENCHES = record(wrench=("f4", JOINTS, 6, WIDTH))
@@ -27,14 +25,14 @@ _WRENCHES = record(wrench=("f4", JOINTS, 6, WIDTH))
 
 @routine
 def holding_torques(robot: Record, chain: Record, torques: Record) -> None:
-    mass, moment = 0.0, vec(spread(0), 0, 0)
+    mass, moment, gravity = 0.0, vec(spread(0), 0, 0), read_vec(robot.gravity, 0)
     for joint in range(robot.joints - 1, -1, -1):
         frame = load_frame(chain.frame, joint + 1)
         mass += robot.mass[joint]
         moment += place(frame, read_vec(robot.mass_centre, joint)) * robot.mass[joint]
         arm = moment - frame.origin * mass
-        lift = frame.z.z * mass if robot.slides[joint] else frame.z.x * arm.y - frame.z.y * arm.x
-        store(torques.holding, joint, lift * GRAVITY)
+        rise = frame.z * mass if robot.slides[joint] else cross(frame.z, arm)
+        store(torques.holding, joint, -(rise @ gravity))
     pass_to_drivers(robot, torques.holding)
 
 

@@ -2,9 +2,10 @@
 
 import math
 
+from cnp_planner.kernels.allowance import TOUCHING, least_end_gap
+from cnp_planner.kernels.branches import note_branch
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.contacts import SWEEP, clearance_of, find_pair, next_contact, scan_at
-from cnp_planner.kernels.convex import ROUNDING
 from cnp_planner.kernels.dynamics import TORQUES, holding_torques
 from cnp_planner.kernels.exact import exact_gap
 from cnp_planner.kernels.interiors import enclosing_mesh
@@ -15,12 +16,10 @@ from cnp_planner.kernels.memory import local
 from cnp_planner.kernels.mimics import couple
 from cnp_planner.kernels.outcomes import BLOCKED, FOUND, TILTED, TOO_HEAVY
 from cnp_planner.kernels.records import NEIGHBOURS, Record, World
-from cnp_planner.kernels.vectors import read_vec
+from cnp_planner.kernels.vectors import lane_frame, read_vec, write_frame
 
-TOUCHING = 4 * ROUNDING  # From a smaller gap, no motion could be proved.
-RESTING = -5e-4  # But what the hand holds may rest on something, and seem to be this far into it.
-SINKING = 8e-5  # How much deeper than at an end such a pair may get near there.
 MARGIN = 0.004  # What refinement asks of the spheres beyond the clearance.
+GUIDE_SPEED = 0.5  # m/s. What lacks the headway for this at an end is not asked for it there.
 TILT_ROOM = 3e-4
 
 
@@ -43,11 +42,17 @@ def note(near: Record, sweep: Record, gap: float) -> None:
         near.count += 1
 
 
+@inline
+def scan_end(robot: Record, task: Record, end: Record, sweep: Record) -> None:
+    """Begin a scan at an end's `q`, and empty its `guide`."""
+    scan_at(robot, sweep, end.q[:], task.clearance + MARGIN + GUIDE_SPEED * task.headway, task.self_clearance + MARGIN)
+    clear(robot, sweep, end.guide)
+
+
 @routine
 def survey(world: World, task: Record, end: Record, sweep: Record) -> None:
     """Fill an end's `guide`, at its `q`."""
-    scan_at(world.robot, sweep, end.q[:], task.clearance + MARGIN)
-    clear(world.robot, sweep, end.guide)
+    scan_end(world.robot, task, end, sweep)
     while next_contact(world, sweep):
         note(end.guide, sweep, sweep.gap[0] + 0.0)
 
@@ -66,18 +71,15 @@ def touches(world: World, task: Record, end: Record, sweep: Record, is_start: bo
     robot = world.robot
     while next_contact(world, sweep):
         note(end.guide, sweep, sweep.gap[0] + 0.0)
-        ample, least = clearance_of(robot, task, sweep.body) + TOUCHING, TOUCHING
+        ample = clearance_of(robot, task, sweep) + TOUCHING
         if sweep.gap[0] >= ample:
             continue
-        if sweep.body == robot.held and sweep.other >= 0:
-            least = RESTING
-        elif sweep.body >= robot.first_shell and is_start:  # The arm is there already, and may as well leave.
-            least = -math.inf
+        least = least_end_gap(robot, sweep, is_start)
         gap = exact_gap(world, sweep, sweep, (0, 0), 0, least, ample)
         if not gap >= least:
             return True
         if gap < ample:
-            note(end.tight, sweep, gap / 2 if gap >= TOUCHING and least == TOUCHING else min(gap / 2, gap - SINKING))
+            end.tight = True
             if robot.frame[sweep.body] < robot.joints or sweep.other < 0:
                 end.shortfall += ample - gap
     return False
@@ -87,16 +89,17 @@ def touches(world: World, task: Record, end: Record, sweep: Record, is_start: bo
 def inspect(world: World, task: Record, end: Record, is_start: bool) -> int:
     """Fill an end from its `outer`, and return the outcome. The task gets the pair, or the joint, that is at fault."""
     robot, sweep, torques = world.robot, local(SWEEP), local(TORQUES)
-    end.line_points, end.shortfall = 0, 0.0
+    end.line_points, end.shortfall, end.tight = 0, 0.0, False
     couple(robot, end.outer)
     for joint in range(robot.joints):
         end.q[joint], end.lead[joint] = end.outer[joint], 0.0
-    scan_at(robot, sweep, end.q[:], task.clearance + MARGIN)
-    clear(robot, sweep, end.tight)
-    clear(robot, sweep, end.guide)
+    scan_end(robot, task, end, sweep)
+    for frame in range(robot.joints + 1):
+        write_frame(end.frame[frame], lane_frame(sweep.begin.frame, (frame, 0, 0)))
     axis = tool_frame(robot, sweep.begin).z
     if is_start:
         task.upright[0], task.upright[1], task.upright[2] = pick(axis.x, 0), pick(axis.y, 0), pick(axis.z, 0)
+        note_branch(robot, sweep.begin, task)
     offset = axis - read_vec(task.upright, 0)
     if math.sqrt(pick(offset @ offset, 0)) > task.tilt - TILT_ROOM:
         return TILTED

@@ -2,12 +2,13 @@
 
 import math
 
+from cnp_planner.kernels.allowance import TOUCHING, gap_to_keep, least_end_gap
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.contacts import excuse, resting_frame
 from cnp_planner.kernels.convex import Pair, distance
 from cnp_planner.kernels.memory import local
 from cnp_planner.kernels.records import BALL, COUNT, EXACT, FIRST, POINT_PATCH, Record, World
-from cnp_planner.kernels.vectors import Frame, Vec, lane_frame, lane_vec, place, read_vec, relative, vec
+from cnp_planner.kernels.vectors import Frame, Vec, lane_frame, lane_vec, place, read_frame, read_vec, relative, vec
 from cnp_planner.kernels.walks import WALK, begin_walk, descend, kind_of, next_solid
 
 
@@ -33,6 +34,38 @@ def body_gap(world: World, body: int, pair: Pair, guess: Vec, too_close: float, 
 
 
 @inline
+def allowed_gap(world: World, contact: Record, pair: Pair, guess: Vec, snug: bool) -> float:
+    """What the contact's body must keep from the pair's resting shape, or inf if that has no allowance."""
+    allowance, least = contact.allowance, math.inf
+    ample = allowance.clearance + TOUCHING
+    for end in range(allowance.ends):
+        pose, is_start = read_frame(allowance.pose, end), allowance.is_start[end] > 0
+        at_end = Pair(pair.vertices, pose, pose, pair.point, pair.solid, pair.resting_vertices, pair.skin)
+        too_close = least_end_gap(world.robot, contact, is_start)
+        gap = body_gap(world, contact.body, at_end, guess, too_close, ample, snug)
+        if too_close <= gap < ample:
+            least = min(least, gap_to_keep(gap, too_close < 0, is_start))
+    return least
+
+
+@routine
+def part_gap(
+    world: World, contact: Record, pair: Pair, guess: Vec, too_close: float, enough: float, snug: bool
+) -> float:  # fmt: skip
+    """`body_gap` to one primitive, triangle, point or hull. One that keeps to its allowance counts as `enough`."""
+    allowance = contact.allowance
+    gap = body_gap(world, contact.body, pair, guess, too_close, enough, snug)
+    if gap >= too_close or allowance.ends == 0:
+        return gap
+    allowed = allowed_gap(world, contact, pair, guess, snug)
+    needed = allowed + allowance.sag
+    if allowed == math.inf or not body_gap(world, contact.body, pair, guess, needed, needed, snug) >= needed:
+        return gap
+    allowance.kept = min(allowance.kept, allowed)
+    return enough
+
+
+@inline
 def obstacle_gap(
     world: World, contact: Record, begin: Frame, end: Frame, guess: Vec, too_close: float, enough: float
 ) -> float:
@@ -45,24 +78,18 @@ def obstacle_gap(
     solid = next_solid(walk)
     while solid >= 0 and gap >= too_close:
         kind, skin = kind_of(world, solid), pad + world.solids[solid, BALL]
-        found = body_gap(
-            world,
-            body,
-            Pair(none, begin, end, -1, solid, none, skin),
-            guess,
-            too_close if kind == EXACT else gap,
-            gap,
-            False,
-        )
+        pair = Pair(none, begin, end, -1, solid, none, skin)
         if kind == EXACT:
-            gap = found
-        elif kind != POINT_PATCH and not found >= gap:
+            gap = part_gap(world, contact, pair, guess, too_close, gap, False)
+        elif body_gap(world, body, pair, guess, gap, gap, False) >= gap:
+            pass  # Nothing in this box is nearer.
+        elif kind != POINT_PATCH:
             descend(world, walk, solid, (a + b) * 0.5 - half, (a + b) * 0.5 + half)
-        elif not found >= gap:
+        else:
             for point in range(world.links[solid, FIRST], world.links[solid, FIRST] + world.links[solid, COUNT]):
                 if gap >= too_close:
                     pair = Pair(none, begin, end, point, solid, none, skin)
-                    gap = body_gap(world, body, pair, guess, too_close, gap, False)
+                    gap = part_gap(world, contact, pair, guess, too_close, gap, False)
         solid = next_solid(walk)
     return gap
 
@@ -92,5 +119,5 @@ def exact_gap(
         still = robot.first_vertex[hull], robot.first_vertex[hull + stride]
         if gap >= too_close:
             pair = Pair(still, begin, end, -1, -1, still, skin)
-            gap = body_gap(world, contact.body, pair, guess, too_close, gap, snug)
+            gap = part_gap(world, contact, pair, guess, too_close, gap, snug)
     return gap

@@ -6,7 +6,19 @@ from cnp_planner.kernels.lanes import WIDTH, bits, highest, lowest, ramp, spread
 from cnp_planner.kernels.memory import local, store
 from cnp_planner.kernels.records import GROUP, HALF, JOINTS, Record, World
 from cnp_planner.kernels.solids import measure, overlapping
-from cnp_planner.kernels.vectors import Array, cross, lane_frame, load_vec, place, read_vec, unrotate, vec
+from cnp_planner.kernels.vectors import (
+    Array,
+    cross,
+    lane_frame,
+    load_vec,
+    place,
+    read_frame,
+    read_vec,
+    relative,
+    unrotate,
+    vec,
+    write_frame,
+)
 from cnp_planner.kernels.walks import WALK, begin_walk, descend, kind_of, next_solid
 
 BLUR = 0.08  # Metres. A box in a tree that reaches no farther than this from its middle is seen as solid.
@@ -21,8 +33,7 @@ STATE = JOINTS + 2 * _END
 def describe_end(robot: Record, line: Record, lane: int, features: Array) -> None:
     hand = lane_frame(line.frame, (robot.joints, 0, lane))
     tool = place(hand, read_vec(robot.tip, 0))
-    for row in range(12):
-        features[row] = line.frame[robot.joints, row, lane]
+    write_frame(features, relative(read_frame(robot.root, 0), hand))
     for joint in range(robot.joints):
         frame = lane_frame(line.frame, (joint + 1, 0, lane))
         motion = unrotate(hand, frame.z if robot.slides[joint] else cross(frame.z, tool - frame.origin))

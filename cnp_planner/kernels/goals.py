@@ -6,7 +6,7 @@ import numpy as np
 
 from cnp_planner.kernels.clock import is_late
 from cnp_planner.kernels.compile import inline, routine
-from cnp_planner.kernels.contacts import SUNK, SWEEP, begin_scan, drop_sag, excuse, next_contact
+from cnp_planner.kernels.contacts import SUNK, SWEEP, begin_scan, drop_sag, excuse, next_contact, place_bodies
 from cnp_planner.kernels.ends import inspect
 from cnp_planner.kernels.lanes import WIDTH, spread, where
 from cnp_planner.kernels.memory import load, local, store
@@ -19,8 +19,10 @@ from cnp_planner.kernels.walks import kind_of
 WANTED = 4
 MOST_GOALS = 4096
 ROUNDS = 64  # Of seeds, before giving up.
+BRANCH_ROUNDS = 6  # Before giving up on the start's branch.
 FUSSY_ROUNDS = 4  # Before accepting a configuration that lacks the clearance.
 SAME, DISTINCT = 0.12, 0.5  # Radians in some joint: between solutions worth checking, and between goals.
+ROOMY = 0.01  # Metres beyond the clearance within which the arm counts as crowded.
 CROWDING_COST = 3.0  # Seconds that one metre of overlap between the arm's spheres and the scene is worth.
 HOPELESS = 1e3  # A solution that costs more overlaps something by more than its spheres stick out.
 NEARBY = 0.05  # Radians. A solution this near the start needs no rival.
@@ -43,7 +45,8 @@ def shortlist(world: World, task: Record, goals: Array, pool: Record, best: Reco
         for joint in range(robot.joints):
             best.q[0, joint, slot] = sweep.begin.q[joint, slot] = sweep.end.q[joint, slot] = q[joint]
     drop_sag(robot, sweep)
-    begin_scan(robot, sweep, task.clearance + 0.01)
+    place_bodies(robot, sweep, task.clearance + ROOMY, task.self_clearance + ROOMY)
+    begin_scan(robot, sweep)
     crowding = spread(0)
     while next_contact(world, sweep):
         if excuse(robot, sweep):
@@ -53,7 +56,7 @@ def shortlist(world: World, task: Record, goals: Array, pool: Record, best: Reco
         if sweep.other < 0 or kind_of(world, sweep.other) == EXACT:
             crowding = where(gap < -slack - SUNK, HOPELESS, crowding)
         if robot.frame[sweep.body] < robot.joints or sweep.other < 0:  # The hand must go where it is sent.
-            crowding = max(crowding, sweep.within - gap)
+            crowding = max(crowding, (task.self_clearance if sweep.other < 0 else task.clearance) + ROOMY - gap)
     cost = load(best.cost, 0)
     store(best.cost, 0, cost + where(crowding < HOPELESS, CROWDING_COST * crowding * min(cost, 1), 2 * HOPELESS))
     return True
@@ -109,7 +112,7 @@ def find_goals(world: World, task: Record, goals: Array, roam: bool) -> int:
     body = other = 0
     for which in range(len(goals)):
         open_goals.goal[which] = which
-    for attempt in range(ROUNDS + len(goals) // 4):
+    for attempt in range((BRANCH_ROUNDS if task.keeps_branch else ROUNDS) + len(goals) // 4):
         fill(
             robot,
             task,
@@ -149,7 +152,8 @@ def find_goals(world: World, task: Record, goals: Array, roam: bool) -> int:
                     strike_goal(pool, end.which)
                     strike_goal(best, end.which)
         clear = task.goals and (task.goal[0].shortfall == 0 or attempt >= FUSSY_ROUNDS)
-        if not open_goals.count or (clear and (task.goals > 1 or attempt)) or is_late(task):
+        has_no_rival = task.keeps_branch and not robot.redundant and len(goals) == 1
+        if not open_goals.count or (clear and (task.goals > 1 or attempt or has_no_rival)) or is_late(task):
             break
         task.goals = min(task.goals, wanted - 1)
     task.fault_body, task.fault_other = body, other

@@ -6,7 +6,7 @@ from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.lanes import WIDTH, Lanes, spread
 from cnp_planner.kernels.memory import load
 from cnp_planner.kernels.records import JOINTS, Record, record
-from cnp_planner.kernels.vectors import Frame, Vec, compose, cross, load_frame, load_vec, read_frame, store_frame, vec
+from cnp_planner.kernels.vectors import Frame, Vec, compose, cross, load_frame, load_vec, read_frame, store_frame
 
 CHAIN = record(q=("f4", JOINTS, WIDTH), frame=("f4", JOINTS + 1, 12, WIDTH))
 
@@ -24,8 +24,8 @@ def sine_cosine(angle: Lanes) -> tuple[Lanes, Lanes]:
 @routine
 def forward(robot: Record, chain: Record) -> None:
     """Fill the chain's frames from its `q`."""
-    one, zero = spread(1), spread(0)
-    frame = Frame(vec(one, zero, zero), vec(zero, one, zero), vec(zero, zero, one), vec(zero, zero, zero))
+    root, one = read_frame(robot.root, 0), spread(1)
+    frame = Frame(root.x * one, root.y * one, root.z * one, root.origin * one)
     store_frame(chain.frame[0], frame)
     for joint in range(robot.joints):
         x, y, z, origin = compose(frame, read_frame(robot.origin, joint))

@@ -9,8 +9,9 @@ from cnp_planner.kernels.kinematics import tool_frame
 from cnp_planner.kernels.lanes import WIDTH, bits, following, preceding, ramp, where
 from cnp_planner.kernels.memory import load, local, store
 from cnp_planner.kernels.outcomes import FOUND, LINE_BLOCKED, LINE_UNREACHABLE, TILTED
-from cnp_planner.kernels.proof import CUBICS, prove, set_cubics, split
+from cnp_planner.kernels.proof import UNTIMED, prove
 from cnp_planner.kernels.records import Record, World
+from cnp_planner.kernels.spans import CUBICS, set_cubics, split
 from cnp_planner.kernels.vectors import load_frame, unrotate
 
 SPACINGS = 0.02, 0.004  # Metres between control points, to try. The line runs one more, for the join to bend in.
@@ -29,8 +30,8 @@ def keeps_line(robot: Record, task: Record, end: Record, length: float, backward
         span = count - 1 - index if backwards else index
         if not loaded <= span < loaded + WIDTH:
             loaded = min(span - WIDTH + 1 if backwards else span, count - WIDTH)
-            set_cubics(robot, task.curve[:], loaded, spans)
-        split(robot, spans, span - loaded, pieces)
+            set_cubics(robot, task.curve[:], loaded, count, spans)
+        split(robot, spans, span - loaded, local(CUBICS), pieces)
         tool = tool_frame(robot, pieces.begin)
         offset, x, z = unrotate(line, tool.origin - line.origin), tool.x - line.x, tool.z - line.z
         stray = (offset.x * offset.x + offset.y * offset.y > (share * ASTRAY) ** 2) | (
@@ -74,7 +75,7 @@ def lay_line(world: World, task: Record, end: Record, length: float) -> int:
     for spacing in SPACINGS:
         if follow_line(world.robot, task, end, length, spacing):
             task.fault_body = -1
-            if prove(world, task, end, task.curve[:], task.points):
+            if prove(world, task, end, task.curve[:], task.points, UNTIMED) < math.inf:
                 return FOUND
             return LINE_BLOCKED if task.fault_body >= 0 else TILTED
     return LINE_UNREACHABLE

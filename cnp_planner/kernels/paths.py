@@ -13,6 +13,7 @@ from cnp_planner.kernels.vectors import Array
 
 SPANS = POINTS - 1
 LENGTH_COST = 0.25  # The seconds of motion that a radian of path is worth, wherever motions are ranked.
+RAMPS = 0.22  # About the seconds that starting and stopping add to a long motion.
 # Row k holds the weights of u^k for the four control points of a span.
 CUBIC = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 
@@ -87,3 +88,9 @@ def time_and_length(robot: Record, path: Array) -> tuple[float, float]:
         step = steps(load(path, joint))
         slowest, squares = max(slowest, abs(step) * (1 / robot.velocity[joint])), squares + step * step
     return total(slowest), total(math.sqrt(squares))
+
+
+@inline
+def likely_duration(robot: Record, path: Array) -> float:
+    time = time_and_length(robot, path)[0]
+    return time + min(math.sqrt(time), RAMPS) + 1e-3

@@ -2,6 +2,7 @@
 
 import math
 
+from cnp_planner.kernels.branches import off_branch
 from cnp_planner.kernels.chance import any_position, uniform
 from cnp_planner.kernels.compile import inline, routine
 from cnp_planner.kernels.ik import AIM, SHIFT, SOLVER, SPIN, ik_step
@@ -98,6 +99,8 @@ def fill(
             arrived = 0
             for iteration in range(4 if row > first else 10):
                 arrived = ik_step(robot, solver, task.start.q, row > first and iteration == 0)
+            if task.keeps_branch:
+                arrived &= ~off_branch(robot, solver.chain, task)
             unwind(robot, task, solver, roam)
             store(pool.which, row, load(pool.which, first))
             keep(robot, task, solver.chain.q, arrived, pool, row, roam)

@@ -13,6 +13,8 @@ GOALS = 8  # Goal configurations kept for one plan.
 POINTS = WIDTH  # Control points of a path, so that one joint's fill the lanes.
 CURVE_POINTS = 512  # The most control points of a timed curve.
 NEIGHBOURS = 32
+BLAMED = 64  # Pairs whose failures are counted.
+FOLDS = 3
 TURN = JOINTS + 1  # The row of a sweep's sag that is for a unit vector fixed to the tool.
 NODES, CORNERS = 8192, 128  # Of a search tree, and of the route that it finds.
 
@@ -28,6 +30,10 @@ MIMIC = record(joint="i8", driver="i8", gear="f8", shift="f8")
 RAMP = record(lower="f8", upper="f8", rate="f8", offset="f8")
 CREEP = 0.05  # The speed that a ramp still allows where the range that is planned in ends.
 
+# Where an arm's branches meet. See `branches`. For an elbow or a wrist, `wrist_frame` is 0 and `angle` is the joint's.
+# For a shoulder, `ahead` is a direction in the joint's frame, and `wrist` a point in `wrist_frame`.
+FOLD = record(joint="i8", angle="f8", ahead=("f4", 3), wrist_frame="i8", wrist=("f4", 3))
+
 # Frame 0 is the base. Frame j + 1 turns about, or slides along, its z axis with joint j.
 ROBOT = record(
     joints="i8",
@@ -35,6 +41,8 @@ ROBOT = record(
     first_shell="i8",
     held="i8",  # Or -1.
     pairs="i8",
+    root=("f4", 12),  # Frame 0, in the world.
+    gravity=("f4", 3),
     origin=("f4", JOINTS, 12),  # Frame j + 1 in frame j, with the joint at zero.
     slides=("u1", JOINTS),
     winds=("u1", JOINTS),  # Whether its range is over a whole turn, so that two of its positions are the same place.
@@ -42,14 +50,20 @@ ROBOT = record(
     mimic=(MIMIC, JOINTS),
     ramps="i8",  # One for each joint, or none.
     ramp=(RAMP, JOINTS),
+    folds="i8",
+    fold=(FOLD, FOLDS),
+    redundant="u1",  # Whether a pose has more than one solution on a branch.
     tool=("f4", 12),  # In the last frame.
     tip=("f4", 3),  # Where the robot's own tool is, whichever one is in use.
+    tool_reach=("f4", JOINTS),  # As `reach`, for those two points.
+    farthest=("f8", JOINTS),  # Beyond these positions, `reach` or the allowance for rounding would not hold.
     lower=("f8", JOINTS),
     upper=("f8", JOINTS),
-    velocity=("f8", JOINTS),  # These four limits have the safety margins taken off.
+    velocity=("f8", JOINTS),  # These five limits have the safety margins taken off.
     acceleration=("f8", JOINTS),
     jerk=("f8", JOINTS),
     effort=("f8", JOINTS),
+    torque_rate=("f8", JOINTS),
     mass=("f4", JOINTS),  # Of all that frame j + 1 carries, with its centre and its inertia about that.
     mass_centre=("f4", JOINTS, 3),
     inertia=("f4", JOINTS, 12),  # As the axes of a frame.
@@ -96,7 +110,8 @@ NEAR = record(
 END = record(
     outer=("f8", JOINTS),
     q=("f8", JOINTS),
-    tight=NEAR,  # At `outer`: the gaps that pairs which lack the clearance must keep near there.
+    frame=("f8", JOINTS + 1, 12),  # At `outer`.
+    tight="u1",  # Whether any pair lacks its clearance there.
     guide=NEAR,  # At `q`: the gaps of the spheres.
     shortfall="f8",  # How much clearance is lacking that another configuration might have.
     which="i8",  # Its row among the goals.
@@ -109,6 +124,12 @@ END = record(
 TASK = record(
     deadline="f8",  # After it nothing more is proved.
     clearance="f8",
+    self_clearance="f8",
+    headway="f8",
+    tool_speed="f8",
+    floor="i8",  # The obstacle that stands for the base's plane, or -1.
+    keeps_branch="u1",
+    branch=("f4", FOLDS),  # The start's side of each fold: 1, -1, or 0 for either.
     retreat="f8",
     approach="f8",
     tilt="f8",  # How far the tool's unit z axis may get from `upright`, in a straight line.
@@ -117,6 +138,7 @@ TASK = record(
     moving="i8",
     braking=("f8", JOINTS),  # The seconds in which each joint stops from that, and how far it bends aside meanwhile.
     swerve=("f8", JOINTS),
+    braking_slowdown="f8",  # Above 1 if the arm is too fast already to brake with its headway.
     random="u8",
     start=END,
     goals="i8",
@@ -124,10 +146,21 @@ TASK = record(
     fault_body="i8",  # The last pair found touching, and where.
     fault_other="i8",
     fault_q=("f8", JOINTS),
+    blamed="i8",
+    blame=(record(body="i8", other="i8", failures="i8"), BLAMED),
     path=("f4", JOINTS, POINTS),  # The result: its path, and that path timed as a uniform cubic B-spline.
     reached="i8",  # The row of the goal that it ends at.
     points="i8",
     step="f8",
+    delay="f8",  # The seconds that it lost to headway.
+    least_gap="f8",  # What was proved of it: to obstacles, between links, and in seconds.
+    least_self_gap="f8",
+    least_headway="f8",
+    slowdown=(
+        "f4",
+        CURVE_POINTS,
+        WIDTH,
+    ),  # How many times longer each sixteenth of each span must take to have its headway.
     curve=("f8", JOINTS, CURVE_POINTS),
 )
 

@@ -22,6 +22,7 @@ CANDIDATES = 64
 STRIDE, TRUST = 0.4, 0.45  # The most radians that the cost asks for in a step, and the most in a step at all.
 COOLING = 0.85  # Of the stride, at each step that a path is still not free.
 WIDENING = 0.002  # Metres of extra margin after each failed proof.
+CRAMPED, PATIENCE = 0.003, 4  # A path that lacks so many metres would be slow, and gets up to so many more steps.
 UNTRIED_COST, OVERLAP_COST, STEP_COST = 0.05, 0.3, 0.02  # Seconds: once, per metre of summed overlap, and per step.
 
 _FIELD = record(
@@ -73,8 +74,8 @@ def refine_best(world: World, task: Record, detours: Array, goals: Array, least:
         for index in range(count):
             best = index if field.score[index] < field.score[best] else best
         goal, path, extra = task.goal[goals[best]], field.path[best], field.steps[best] - least
-        overlap, promising = linearise(world, task, goal, path, field.margin[best], program)
-        if promising and extra >= 0:
+        overlap, promising, lack = linearise(world, task, goal, path, field.margin[best], program)
+        if promising and extra >= 0 and (lack < CRAMPED or extra >= PATIENCE):
             for joint in range(robot.joints):
                 store(task.path, joint, load(path, joint))
             if settle(world, task, goal, task.start.q[:], goal.q[:], True, True, 0.0):

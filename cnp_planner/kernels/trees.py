@@ -28,7 +28,20 @@ from cnp_planner.kernels.records import (
     POINT_PATCH,
     record,
 )
-from cnp_planner.kernels.vectors import Array, Frame, Vec, compose, cross, place, read_frame, read_vec, unrotate, vec
+from cnp_planner.kernels.vectors import (
+    Array,
+    Frame,
+    Vec,
+    compose,
+    cross,
+    place,
+    read_frame,
+    read_vec,
+    unrotate,
+    vec,
+    write_frame,
+    write_vec,
+)
 
 SAMPLE = 48  # Items that choose how a box is turned.
 THIN, THICK, WIDEST, CELL = 0.028, 0.065, 0.62, 0.04  # Metres. See `is_patch`.
@@ -41,9 +54,9 @@ _SHARES = record(end=("i8", WIDTH))
 
 
 @inline
-def write_frame(row: Array, frame: Frame, half: Vec) -> None:
-    for at, v in enumerate((frame.x, frame.y, frame.z, frame.origin, half)):
-        row[3 * at], row[3 * at + 1], row[3 * at + 2] = v.x, v.y, v.z
+def write_box(row: Array, frame: Frame, half: Vec) -> None:
+    write_frame(row, frame)
+    write_vec(row, HALF, half)
 
 
 @inline
@@ -168,7 +181,7 @@ def write_triangle(row: Array, a: Vec, b: Vec, c: Vec, closed: int) -> None:
         z = cross(x, vec(0.0, 1.0, 0.0) if abs(x.y) < 0.7 else vec(0.0, 0.0, 1.0))
     y = cross(z, x)
     y = y * (1 / math.sqrt(y @ y))
-    write_frame(row, Frame(x, y, cross(x, y), a), vec(length, (c - a) @ x, max((c - a) @ y, 0.0)))
+    write_box(row, Frame(x, y, cross(x, y), a), vec(length, (c - a) @ x, max((c - a) @ y, 0.0)))
     row[DISC] = CLOSED_TRIANGLE if closed else OPEN_TRIANGLE
 
 
@@ -195,7 +208,7 @@ def build_tree(
         depth, within, first, count = links[node, OWNER], links[node, KIND], links[node, FIRST], links[node, COUNT]
         axes = read_frame(solids, node)
         box, half = enclose(items, first, count, axes if within or count < 3 else turned(items, first, count, axes))
-        write_frame(solids[node], box, half)
+        write_box(solids[node], box, half)
         write_bounds(bounds, node, box, half, ball)
         solids[node, DISC], solids[node, BALL] = 0.0, ball
         patch = within > 0 or is_patch(items, first, count, box, half)
@@ -216,7 +229,7 @@ def build_tree(
             links[node, KIND], links[node, FIRST] = PATCH if patch else GROUP, nodes
             for end in shares:
                 if end > first:
-                    write_frame(solids[nodes], box, half)
+                    write_box(solids[nodes], box, half)
                     links[nodes, OWNER], links[nodes, KIND] = depth + 1, patch
                     links[nodes, FIRST], links[nodes, COUNT] = first, end - first
                     first, nodes = end, nodes + 1
@@ -230,7 +243,7 @@ def move_tree(shift: Matrix, old: Matrix, solids: Matrix, bounds: Table) -> None
     """Fill `solids` and `bounds` with the nodes of a tree, moved by the frame in the one row of `shift`."""
     for node in range(len(old)):
         frame, half = compose(read_frame(shift, 0), read_frame(old, node)), read_vec(old, (node, HALF))
-        write_frame(solids[node], frame, half)
+        write_box(solids[node], frame, half)
         solids[node, DISC], solids[node, BALL] = old[node, DISC], old[node, BALL]
         if old[node, DISC] < 0:  # A triangle fits a rectangle on its longest edge.
             half = vec(half.x, half.z, 0.0) * 0.5

@@ -134,6 +134,17 @@ def store_frame(array: Array, frame: Frame) -> None:
 
 
 @inline
+def write_vec(row: Array, first: int, v: Vec) -> None:
+    row[first], row[first + 1], row[first + 2] = v.x, v.y, v.z
+
+
+@inline
+def write_frame(row: Array, frame: Frame) -> None:
+    for i in range(4):
+        write_vec(row, 3 * i, frame[i])
+
+
+@inline
 def cross(a: Vec, b: Vec) -> Vec:
     return vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 

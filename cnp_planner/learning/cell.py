@@ -12,8 +12,9 @@ from cnp_planner.learning.sizing import any_pose, layout_for
 from cnp_planner.planning.goals import joint_row
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.ranges import free_joints, planned_range, within_range
-from cnp_planner.planning.request import CLEARANCE, Request
+from cnp_planner.planning.request import Request
 from cnp_planner.planning.routes import as_detour
+from cnp_planner.world.placing import shifted_scene
 from cnp_planner.world.pose import Pose, as_pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
@@ -32,6 +33,12 @@ class Cell:
     robot: Robot
     scenes: tuple[Scene, ...] = ()
     recordings: tuple[np.ndarray, ...] = ()
+
+    def at_root(self) -> "Cell":
+        """The same cell in the frame of the URDF's root. Models are trained there, and so serve any `base`."""
+        to_root = self.robot.root.inverse()
+        scenes = tuple(shifted_scene(scene, to_root) for scene in self.scenes)
+        return Cell(self.robot.with_base(None), scenes, self.recordings)
 
     def layout(self, rng: np.random.Generator) -> Layout:
         if not self.scenes:
@@ -54,7 +61,7 @@ class Cell:
         if not self.scenes:
             return ends, detour[0]
         request = Request(ends[0], self.robot.fingers, np.array([joint_row(ends[1])]), self.robot.among(scene))
-        problem = Problem(request, self.robot, CLEARANCE, 0)
+        problem = Problem(request, self.robot)
         solution = polished(problem, detour) if problem.outcome == FOUND else None
         return (ends, solution.detour) if solution else None
 

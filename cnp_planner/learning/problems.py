@@ -12,7 +12,7 @@ from cnp_planner.learning.sizing import layout_for
 from cnp_planner.planning.goals import pose_row
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.ranges import any_configuration, within_range
-from cnp_planner.planning.request import CLEARANCE, Request
+from cnp_planner.planning.request import Request
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
@@ -63,7 +63,7 @@ def problems(
 
 def _posed(robot: Robot, rng: np.random.Generator, scene: Scene, start: np.ndarray, goal: Pose) -> Problem:
     request = Request(within_range(robot, start), robot.fingers, np.array([pose_row(goal)]), robot.among(scene))
-    return Problem(request, robot, CLEARANCE, int(rng.integers(2**62)))
+    return Problem(request, robot, seed=int(rng.integers(2**62)))
 
 
 def _start(robot: Robot, rng: np.random.Generator, layout: Layout, goal: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from cnp_planner.learning.scene_site import PALM
 from cnp_planner.learning.scenes import Layout, generate
 from cnp_planner.planning.packing import packed
 from cnp_planner.planning.ranges import any_configuration, free_joints
+from cnp_planner.world.placing import shifted_scene
 from cnp_planner.world.pose import Pose, as_pose, unchecked_pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
@@ -22,6 +23,7 @@ GRIP = 0.03  # Metres from the tool's axis, within which the hand would meet wha
 def layout_for(robot: Robot, rng: np.random.Generator, family: str | None = None) -> Layout:
     """Scaled to the arm's reach, with each target drawn back as far as the arm's palm, or flange, needs.
 
+    It stands around the URDF's root, and is given in the robot's base frame.
     An arm that cannot take every orientation gets the poses of random configurations as its targets.
     """
     layout, (scale, back) = generate(rng, family), _measures(robot)
@@ -29,8 +31,8 @@ def layout_for(robot: Robot, rng: np.random.Generator, family: str | None = None
     if free_joints(robot) < 6:
         targets = [any_pose(robot, rng) for _ in layout.targets]
     else:
-        targets = [_scaled(target, scale) @ Pose((0, 0, -back)) for target in layout.targets]
-    return Layout(layout.family, scene, targets)
+        targets = [robot.root @ _scaled(target, scale) @ Pose((0, 0, -back)) for target in layout.targets]
+    return Layout(layout.family, shifted_scene(scene, robot.root), targets)
 
 
 def any_pose(robot: Robot, rng: np.random.Generator) -> Pose:
@@ -40,7 +42,8 @@ def any_pose(robot: Robot, rng: np.random.Generator) -> Pose:
 @lru_cache(maxsize=8)
 def _measures(robot: Robot) -> tuple[float, float]:
     rng, record = np.random.default_rng(0), packed(robot, robot.fingers)[0]
-    reach = max(np.hypot(*robot.tool_pose(any_configuration(robot, rng))[:2, 3]) for _ in range(1000))
+    to_root = robot.root.inverse().matrix
+    reach = max(np.hypot(*(to_root @ robot.tool_pose(any_configuration(robot, rng)))[:2, 3]) for _ in range(1000))
     scale = 1.0 if abs(reach / PANDA_REACH - 1) < ALIKE else max(round(reach / PANDA_REACH, 2), 0.1)
     tool, palm = record["tool"].reshape(4, 3), -PALM * scale
     for body in np.flatnonzero(record["frame"][: record["first_shell"]] == record["joints"]):

@@ -60,7 +60,7 @@ def train(
     """
     robot = load_robot(robot)
     obstacles = tuple(read_cell(path, robot).scene for path in _paths(scenes))
-    cell = Cell(robot, obstacles, tuple(read_recording(path, robot) for path in _paths(trajectories)))
+    cell = Cell(robot, obstacles, tuple(read_recording(path, robot) for path in _paths(trajectories))).at_root()
     if not (minutes := number(minutes, "minutes")) > 0:
         raise refusal("minutes", minutes, "a positive number")
     cores = whole(usable_cores() if cores is None else cores, "cores", 1, 1024)

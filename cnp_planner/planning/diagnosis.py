@@ -1,6 +1,7 @@
 """Saying why a start or a goal cannot be used."""
 
 import math
+from difflib import get_close_matches
 from itertools import pairwise
 
 import coal
@@ -9,6 +10,7 @@ import numpy as np
 from cnp_planner.kernels import outcomes
 from cnp_planner.kernels.queries import frames_at
 from cnp_planner.kernels.records import GOAL_KIND, HALF, JOINT_GOAL, JOINTS
+from cnp_planner.planning import floor
 from cnp_planner.planning.errors import GoalInCollision, InvalidStart, NoPathFound, PlanningError, UnreachableGoal
 from cnp_planner.planning.packing import body_names
 from cnp_planner.planning.problem import Problem
@@ -17,6 +19,9 @@ from cnp_planner.world.checks import MAX_LENGTH
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
+from cnp_planner.world.soups import PointCloud
+
+MOST_LISTED, MOST_COMPARED = 8, 1000  # Names.
 
 Placed = tuple[coal.CollisionGeometry, coal.Transform3s]
 
@@ -51,10 +56,47 @@ def failure(problem: Problem, robot: Robot) -> PlanningError:
                 robot, request.needs.load.holding, request.scene, task["fault_body"], task["fault_other"]
             )
             cause = f"has no free {line}, and a little more for the join: {names[0]} would come too close to {names[1]}"
+        case outcomes.TOO_FAST:
+            cause = f"moves the tool faster than `speed` times max_tool_speed, which is {task['tool_speed']:g} m/s"
         case _:
             cause = "moves too fast: no way was found to brake from qd0 within the limits, the obstacles and max_tilt"
     blocked = outcome in (outcomes.BLOCKED, outcomes.LINE_BLOCKED)
-    return (InvalidStart if at_start else GoalInCollision if blocked else UnreachableGoal)(f"{end} {cause}")
+    hint = _misspelt_names(problem, robot) if blocked else ""
+    return (InvalidStart if at_start else GoalInCollision if blocked else UnreachableGoal)(f"{end} {cause}{hint}")
+
+
+def no_path(problem: Problem, robot: Robot, timeout: float) -> NoPathFound:
+    """The error for a problem whose ends were found. It names the pair that stopped the most tries."""
+    request, task = problem.request, problem.task[0]
+    message = f"the start and the goal are free, but no path between them was found in {timeout:g} s"
+    if not task["blamed"]:
+        return NoPathFound(f"{message}, within the limits on position and torque")
+    body, other, _ = max(task["blame"][: task["blamed"]].tolist(), key=lambda entry: entry[2])
+    name, other_name = pair_names(robot, request.needs.load.holding, request.scene, body, other)
+    if body >= problem.world[0]["first_shell"].item():
+        cause = f"{name} met {other_name}"
+    elif other < 0:
+        cause = f"{name} came within the self_clearance of {1000 * task['self_clearance']:g} mm of {other_name}"
+    elif request.has_floor and other == floor.INDEX:
+        cause = f"{name} met {other_name}. If the arm may go under that, give scene=Scene([])"
+    else:
+        cause = f"{name} came within the clearance of {1000 * task['clearance']:g} mm of {other_name!r}"
+    return NoPathFound(f"{message}. Most often {cause}{_misspelt_names(problem, robot)}")
+
+
+def _misspelt_names(problem: Problem, robot: Robot) -> str:
+    """A sentence on the names among the scene's allowed pairs that are nothing's, or nothing."""
+    scene = problem.request.scene
+    if not scene.allowed:
+        return ""
+    known = dict.fromkeys([*body_names(robot, problem.request.needs.load.holding), *scene.names])
+    unknown = list(dict.fromkeys(name for pair in scene.allowed for name in pair if name not in known))
+    nearest = list(known)[:MOST_COMPARED]
+    guesses = {name: get_close_matches(name, nearest, 1) for name in unknown[:MOST_LISTED]}
+    listed = [f"{name!r} (did you mean {guess[0]!r}?)" if guess else repr(name) for name, guess in guesses.items()]
+    if not listed:
+        return ""
+    return f". The scene's allowed pairs name {', '.join(listed)}, but no obstacle or link with geometry is called so"
 
 
 def pair_names(robot: Robot, holding: Shape | None, scene: Scene, body: int, other: int) -> tuple[str, str]:
@@ -93,6 +135,8 @@ def _contact(problem: Problem, robot: Robot) -> str:
     name, other_name = pair_names(robot, problem.request.needs.load.holding, scene, body, other)
     depth = overlap(problem.world[0], task["fault_q"][: problem.joints].copy(), scene, body, other)
     how = f"is {1000 * depth:.1f} mm inside" if depth > 5e-5 else "touches or is inside"
+    if other >= 0 and isinstance(cloud := scene.obstacles[other], PointCloud):
+        return f"{name} {how} {other_name!r}, whose points have a radius of {1000 * cloud.radius:.3g} mm"
     if other >= 0 and scene._layout.solids[other, HALF:].max() > 5:
         return f"{name} {how} {other_name!r}. That is over 10 m across: if its size is in millimetres, divide by 1000"
     return f"{name} {how} {other_name if other < 0 else repr(other_name)}"

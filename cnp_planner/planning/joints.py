@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sized
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from cnp_planner.planning.errors import InvalidStart, UnreachableGoal
 from cnp_planner.planning.ranges import MAX_POSITION, arm_mimics, continuous_joints, planned_range
 from cnp_planner.world.checks import number, numbers, plain, refusal
@@ -12,21 +14,36 @@ from cnp_planner.world.robot import Robot
 
 LIMIT_TOLERANCE = 1e-4 + 1e-6  # Encoders read a little past a limit, and float32 rounds that.
 MIMIC_TOLERANCE = 0.01
+FINGER_TOLERANCE = 0.0125  # Of its travel, since an open gripper can read a little past its stop.
 MAX_WINDING = 1e5  # Radians of a continuous joint. Far beyond, rounding alone would break a jerk limit.
+
+_WIDTH_HINT = "If that is the gripper's whole width, halve it: each finger has its own value."
 
 Ranges = list[tuple[float, float]]
 
 
-def configuration(value: Any, name: str, robot: Robot) -> tuple[list[float], tuple[float, ...]]:
+def positions(value: Any, name: str, robot: Robot) -> tuple[list[float], tuple[float, ...]]:
     """The arm's joint positions and the fingers'."""
     joints, fingers = _arm_and_fingers(value, name, robot, "positions")
     if fingers is None:
         return joints, robot.fingers
-    for finger, position, (lower, upper) in zip(robot.finger_names, fingers, _finger_ranges(robot), strict=True):
-        if not lower - 4 * (upper - lower) <= position <= upper + 4 * (upper - lower):
-            valid, hint = f"near its range of {lower:g} to {upper:g}", "Is it in millimetres or degrees?"
-            raise refusal(f"{finger} in {name}", position, valid, hint)
+    _check_travel(fingers, name, robot)
     return joints, fingers
+
+
+def at_stops(given: dict[str, float], robot: Robot) -> dict[str, float]:
+    """Positions by joint, with each finger that is past its travel at its stop, where a real one would be."""
+    stops = dict(zip(robot.finger_names, _finger_ranges(robot), strict=True))
+    return {joint: float(np.clip(q, *stops[joint])) if joint in stops else q for joint, q in given.items()}
+
+
+def _check_travel(fingers: tuple[float, ...], name: str, robot: Robot) -> None:
+    for finger, position, (lower, upper) in zip(robot.finger_names, fingers, _finger_ranges(robot), strict=True):
+        slack = FINGER_TOLERANCE * (upper - lower)
+        if not lower - slack <= position <= upper + slack:
+            is_width = len(fingers) > 1 and lower - slack <= position / 2 <= upper + slack
+            hint = _WIDTH_HINT if is_width else "Is it in millimetres or degrees?"
+            raise refusal(f"{finger} in {name}", position, f"within its travel of {lower:g} to {upper:g}", hint)
 
 
 def velocities(value: Any, name: str, robot: Robot) -> list[float]:

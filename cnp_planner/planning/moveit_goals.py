@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cnp_planner.planning.goals import JointGoal, PositionGoal
+from cnp_planner.planning.joints import at_stops
 from cnp_planner.planning.planner import GOAL_METRES, GOAL_RADIANS
 from cnp_planner.world import ros_fields as ros
 from cnp_planner.world.checks import refusal
@@ -79,7 +80,7 @@ def _joint_goal(constraints: list[Any], start: dict[str, float], robot: Robot) -
         check_keys(entry, "a constraint", ("joint_name", "position"), ("tolerance_above", "tolerance_below", "weight"))
         if (name := ros.word(entry["joint_name"], "joint_name")) not in start or name in goal:
             raise refusal("joint_name", name, f"one of {', '.join(start)}, and given once")
-        position = ros.real(entry["position"], f"the position of {name}")
+        position = at_stops({name: ros.real(entry["position"], f"the position of {name}")}, robot)[name]
         below, above = (abs(ros.real(entry.get(key, 0), key)) for key in ("tolerance_below", "tolerance_above"))
         nearest = float(np.clip(position, *ranges.get(name, (start[name], start[name]))))
         satisfied = position - below - 1e-9 <= nearest <= position + above + 1e-9

@@ -4,7 +4,7 @@ import math
 import os
 from typing import Any
 
-from cnp_planner.planning.joints import configuration
+from cnp_planner.planning.joints import at_stops, positions
 from cnp_planner.planning.moveit_goals import KINDS, goals_and_tool
 from cnp_planner.world import ros_fields as ros
 from cnp_planner.world.checks import refusal
@@ -40,7 +40,7 @@ def read_moveit_request(
             start, velocity = _start(joint_state(request, "start_state"), cell.joint_state, robot)
         goals, tool = goals_and_tool(ros.items(request, "goal_constraints"), start, cell.frames, robot)
         ends = {"q0": start, "qd0": velocity, "goal_pose": goals, "tool": tool}
-        return ends | {"scene": cell.scene, "robot": robot} | _timing(request)
+        return ends | {"scene": None if scene is None else cell.scene, "robot": robot} | _timing(request)
 
 
 def _check_path_is_free(request: dict[str, Any]) -> None:
@@ -60,7 +60,7 @@ def _start(state: dict[str, Any], current: dict[str, Any], robot: Robot) -> tupl
     with within("the scene's robot_state"):
         joints = _by_joint(current)
     joints |= _by_joint(state)
-    arm, fingers = configuration({name: q for name, (q, _) in joints.items()}, "joint_state", robot)
+    arm, fingers = positions(at_stops({name: q for name, (q, _) in joints.items()}, robot), "joint_state", robot)
     velocity = {name: qd for name, (_, qd) in joints.items() if name in robot.joint_names}
     start = dict(zip((*robot.joint_names, *robot.finger_names), (*arm, *fingers), strict=True))
     return start, velocity if any(velocity.values()) else None
@@ -70,9 +70,9 @@ def _by_joint(state: dict[str, Any]) -> dict[str, tuple[float, float]]:
     names = [ros.word(name, "each name") for name in ros.items(state, "name")]
     if len(set(names)) < len(names):
         raise refusal("name", names, "a list that has each joint once")
-    positions = ros.reals(state.get("position", []), "position", len(names))
+    places = ros.reals(state.get("position", []), "position", len(names))
     velocities = ros.reals(state.get("velocity") or [0] * len(names), "velocity", len(names))
-    return dict(zip(names, zip(positions, velocities, strict=True), strict=True))
+    return dict(zip(names, zip(places, velocities, strict=True), strict=True))
 
 
 def _timing(request: dict[str, Any]) -> dict[str, float]:

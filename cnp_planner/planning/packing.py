@@ -9,13 +9,14 @@ import pinocchio as pin
 from cnp_planner.kernels import records
 from cnp_planner.kernels.bodies import mount_bodies
 from cnp_planner.kernels.lanes import WIDTH
+from cnp_planner.planning.folds import FULL_POSE, Axis, find_folds
 from cnp_planner.planning.hand import Held, chain_of_spheres, held_body
-from cnp_planner.planning.ranges import RATE_SHARE, arm_mimics, planned_range
+from cnp_planner.planning.ranges import MAX_POSITION, RATE_SHARE, arm_mimics, free_joints, planned_range
 from cnp_planner.world.pose import Pose, unchecked_pose
 from cnp_planner.world.robot import Body, Robot, frame_ids
 from cnp_planner.world.shapes import Shape
 
-EFFORT_SHARE = 0.95  # Of the torque limits, which are checked at the knots of a curve and not between.
+EFFORT_SHARE = 0.95  # Of the limits on torque and its rate, which are checked at samples of a curve and not between.
 MAX_JERK = 500.0
 MAX_REACH = 8.0  # Metres, beyond which float32 would use up the proof's allowance.
 _STRICTLY = 1 - 1e-6  # Rounding in a sampled motion must not reach a limit either.
@@ -53,8 +54,8 @@ def packed(robot: Robot, fingers: tuple[float, ...], load: Load = EMPTY_HANDED) 
         pose, payload = tool @ load.holding.pose, pin.Inertia.FromBox(load.payload, *(2 * held.half).tolist())
         payload.lever = held.centre
         _set_held(record, held)
-        mount_bodies(result, record["held"], np.array([pose.flat]))
-        _check_reach(record, "what the hand holds")
+    mount_bodies(result, record["held"], np.array([pose.flat] if held else np.empty((0, 12))))
+    _check_reach(record, "what the hand holds" if held else "the tool")
     _set_mass(record, len(robot.joint_names) - 1, hand + pin.SE3(pose.matrix).act(payload))
     return result
 
@@ -105,7 +106,9 @@ def _template(robot: Robot, held_size: tuple[int, int] | None) -> _Template:
     bodies += [Body(shell.link, (shell.ends,), *chain_of_spheres(shell.ends, shell.radius)) for shell in robot.shells]
     _check_size(robot, bodies)
     pin.framesForwardKinematics(robot.model, data, q)
-    inverses = np.array([frame.inverse().homogeneous for frame in _set_chain(record, robot, data, q)])
+    chain = _set_chain(record, robot, data, q)
+    _set_folds(record, robot, chain, data.oMf[ids[robot.own_tool]].translation)
+    inverses = np.array([frame.inverse().homogeneous for frame in chain])
     record["tool"] = _flat(inverses[-1] @ data.oMf[ids[robot.tool]].homogeneous)
     record["tip"] = (inverses[-1] @ data.oMf[ids[robot.own_tool]].homogeneous)[:3, 3]
     links = [ids[body.name] for body in bodies]
@@ -137,7 +140,7 @@ def _check_size(robot: Robot, bodies: list[Body]) -> None:
 
 
 def _check_reach(record: np.void, what: str) -> None:
-    if (reach := record["reach"].max()) > MAX_REACH:
+    if (reach := max(record["reach"].max(), record["tool_reach"].max())) > MAX_REACH:
         raise ValueError(f"{what} reaches {reach:.3g} m, and the planner takes at most {MAX_REACH:g}. Is it in mm?")
 
 
@@ -158,8 +161,10 @@ def _carrier(robot: Robot, joint: int) -> int:
 
 def _set_chain(record: np.void, robot: Robot, data: pin.Data, q: np.ndarray) -> list[pin.SE3]:
     """Turn each joint's frame so that its axis is z. Returns those frames, after the base's, at configuration q."""
-    frames = [pin.SE3.Identity()]
+    frames = [pin.SE3(robot.root.matrix)]
     record["joints"] = len(robot.joint_names)
+    record["root"] = robot.root.flat
+    record["gravity"] = robot.model.gravity.linear
     for joint in range(len(robot.joint_names)):
         if robot.model.parents[joint + 1] != joint:
             raise ValueError(f"robot {robot.name!r} is not a serial arm: it branches before {robot.joint_names[joint]}")
@@ -171,6 +176,15 @@ def _set_chain(record: np.void, robot: Robot, data: pin.Data, q: np.ndarray) -> 
     return frames
 
 
+def _set_folds(record: np.void, robot: Robot, frames: list[pin.SE3], tool: np.ndarray) -> None:
+    mimics = {joint for joint, *_ in arm_mimics(robot)}
+    turning = [joint for joint in range(record["joints"]) if not record["slides"][joint] and joint not in mimics]
+    folds = find_folds([Axis(joint, frames[joint + 1]) for joint in turning], tool)
+    record["folds"] = len(folds)
+    record["fold"][: len(folds)] = folds
+    record["redundant"] = free_joints(robot) > FULL_POSE
+
+
 def _set_limits(record: np.void, robot: Robot) -> None:
     limits, arm = robot.limits, slice(len(robot.joint_names))
     record["lower"][arm], record["upper"][arm] = lower, upper = planned_range(robot)
@@ -179,6 +193,9 @@ def _set_limits(record: np.void, robot: Robot) -> None:
     record["acceleration"][arm] = limits.acceleration * RATE_SHARE * _STRICTLY
     record["jerk"][arm] = np.minimum(limits.jerk, MAX_JERK) * _STRICTLY
     record["effort"][arm] = np.minimum(limits.effort * EFFORT_SHARE, 1e30)
+    record["torque_rate"][arm] = np.minimum(np.inf if robot.torque_rate is None else robot.torque_rate, 1e30)
+    record["torque_rate"][arm] *= EFFORT_SHARE
+    record["farthest"][arm] = np.where(record["slides"][arm], np.maximum(abs(lower), abs(upper)), MAX_POSITION) + 1e-3
     record["mimics"] = len(arm_mimics(robot))
     for index, (joint, driver, multiplier, offset) in enumerate(arm_mimics(robot)):
         record["mimic"][index], record["winds"][[joint, driver]] = (joint, driver, multiplier, offset), False

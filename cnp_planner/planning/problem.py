@@ -9,10 +9,14 @@ import numpy as np
 from cnp_planner.kernels import steps
 from cnp_planner.kernels.outcomes import QUICKEST
 from cnp_planner.kernels.records import TASK
+from cnp_planner.planning import floor
 from cnp_planner.planning.arrays import world_of
 from cnp_planner.planning.goals import joint_row
+from cnp_planner.planning.margins import DEFAULT_MARGINS, Margins
 from cnp_planner.planning.request import Request
 from cnp_planner.world.robot import Robot
+
+_RESULT = TASK[["points", "step", "reached", "delay", "least_gap", "least_self_gap", "least_headway"]]
 
 
 class Curve(NamedTuple):
@@ -21,6 +25,10 @@ class Curve(NamedTuple):
     points: np.ndarray
     step: float
     reached: int  # Which of the request's goals it ends at.
+    delay: float  # The seconds that it loses by slowing down for its headway.
+    least_gap: float  # What was proved, which is less than was asked only near a tight end or a fast start.
+    least_self_gap: float
+    headway: float
 
     @property
     def duration(self) -> float:
@@ -30,33 +38,34 @@ class Curve(NamedTuple):
 class Problem:
     """A request with its ends found, if `outcome` says so. Paths run from `start` to a row of `goals`."""
 
-    __slots__ = ("goals", "joints", "outcome", "request", "start", "task", "world")
+    __slots__ = ("goals", "joints", "margins", "outcome", "request", "start", "task", "world")
 
     def __init__(
         self,
         request: Request,
         robot: Robot,
-        clearance: float,
-        seed: int,
+        margins: Margins = DEFAULT_MARGINS,
+        seed: int = 0,
         mode: int = QUICKEST,
         deadline: float = math.inf,
     ) -> None:
         """After the `deadline` on `perf_counter`, each step fails at once."""
-        start, fingers, goals, scene, (load, velocity, retreat, approach, max_tilt), _ = self.request = request
+        start, fingers, goals, scene, needs, _, has_floor = request
+        load, velocity, retreat, approach, max_tilt, keeps_branch = needs
+        self.request, self.margins = request, margins
         self.world, self.joints = world, joints = world_of(robot, fingers, scene, load), len(start)
         self.task = task = np.empty(1, TASK)
         seconds = deadline - perf_counter()
         self.outcome = steps.find_ends(
-            *world, task, start, velocity, goals, clearance, retreat, approach, max_tilt, seed, mode, seconds
-        )
+            *world, task, start, velocity, goals, margins.row(robot), floor.INDEX if has_floor else -1,
+            retreat, approach, max_tilt, keeps_branch, seed, mode, seconds,
+        )  # fmt: skip
         self.start = task["start"]["q"][0, :joints] if retreat or len(velocity) else start
         self.goals = task["goal"]["q"][0, : task["goals"].item(), :joints].copy()
 
     def towards(self, q: np.ndarray, robot: Robot, seed: int) -> "Problem":
         """The same request with this configuration as its only goal."""
-        return Problem(
-            self.request._replace(goals=np.array([joint_row(q)])), robot, self.task["clearance"].item(), seed
-        )
+        return Problem(self.request._replace(goals=np.array([joint_row(q)])), robot, self.margins, seed)
 
     def straight(self, goal: int) -> Curve | None:
         """The straight move to a goal, if it is free."""
@@ -75,7 +84,5 @@ class Problem:
         return self._curve() if steps.refine(*self.world, self.task, detours, goals, least, budget) else None
 
     def _curve(self) -> Curve:
-        task = self.task
-        return Curve(
-            task["curve"][0, : self.joints, : task["points"].item()].copy(), task["step"].item(), task["reached"].item()
-        )
+        points, *facts = np.frombuffer(self.task, _RESULT).item()
+        return Curve(self.task["curve"][0, : self.joints, :points].copy(), *facts)

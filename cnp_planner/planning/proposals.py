@@ -9,7 +9,7 @@ from cnp_planner.kernels.paths import basis
 from cnp_planner.planning.model import PROPOSALS, model_for
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.ranges import planned_range
-from cnp_planner.planning.request import CLEARANCE, checked_request
+from cnp_planner.planning.request import Needs, checked_request
 from cnp_planner.planning.routes import straight_path
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
@@ -20,7 +20,7 @@ _BASIS = basis(np.linspace(0, 1, PLACES)).T
 
 def proposed_paths(q0: Any, goal: Any, scene: Scene, robot: Robot) -> np.ndarray:
     """The (paths, PLACES, joints) that `plan` draws first by default. Empty without a model or free ends."""
-    problem = Problem(checked_request(q0, goal, scene, robot), robot, CLEARANCE, 0)
+    problem = Problem(checked_request(q0, goal, scene, robot, Needs(keeps_branch=True)), robot)
     if (model := model_for(robot, None)) is None or problem.outcome != FOUND:
         return np.empty((0, PLACES, problem.joints))
     detours, goals = model.propose_for(problem, PROPOSALS, 0)

@@ -5,11 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnp_planner.kernels.ends import RESTING as RESTING  # The simulator holds plans to it too.
+from cnp_planner.kernels.allowance import RESTING as RESTING  # The simulator holds plans to it too.
 from cnp_planner.kernels.goals import MOST_GOALS
 from cnp_planner.planning.errors import UnreachableGoal
+from cnp_planner.planning.floor import floor_for
 from cnp_planner.planning.goals import JointGoal, PositionGoal, joint_row, pose_row, position_row
-from cnp_planner.planning.joints import check_limits, configuration, velocities
+from cnp_planner.planning.joints import check_limits, positions, velocities
+from cnp_planner.planning.margins import Margins, checked_margins, metres
 from cnp_planner.planning.model import Model, model_for
 from cnp_planner.planning.packing import EMPTY_HANDED, Load, packed
 from cnp_planner.planning.ranges import planned_range, shifted, unwound
@@ -19,8 +21,8 @@ from cnp_planner.world.robot import Robot, load_robot
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Shape
 
-CLEARANCE = 0.002  # Unless the caller says otherwise.
-MAX_CLEARANCE = MAX_LINE = 0.5
+MAX_LINE = 0.5
+CONFIGURATIONS = ("keep", "any")
 MIN_TILT = 0.01
 MAX_PROPOSALS = 64
 MIN_SPEED = 1e-4
@@ -35,6 +37,7 @@ class Needs(NamedTuple):
     retreat: float = 0.0
     approach: float = 0.0
     max_tilt: float = math.inf
+    keeps_branch: bool = False
 
 
 PLAIN = Needs()
@@ -43,7 +46,7 @@ PLAIN = Needs()
 class Options(NamedTuple):
     robot: Robot
     speed: float
-    clearance: float
+    margins: Margins
     timeout: float
     seed: int
     proposals: int
@@ -58,6 +61,7 @@ class Request(NamedTuple):
     scene: Scene
     needs: Needs = PLAIN
     given: list[float] | None = None  # The caller's start, if `start` has had whole turns taken off.
+    has_floor: bool = False  # Whether the scene is `floor_for` the robot.
 
     def rewound(self, points: np.ndarray) -> np.ndarray:
         """Rows of positions, one a joint, with those turns put back."""
@@ -65,9 +69,14 @@ class Request(NamedTuple):
 
 
 def checked_options(
-    robot: Any, speed: Any, clearance: Any, timeout: Any, seed: Any, proposals: Any, model: Any, tool: Any,
-    holding: Any, payload: Any, approach: Any, retreat: Any, max_tilt: Any, qd0: Any,
+    *, robot: Any, speed: Any, clearance: Any, self_clearance: Any, headway: Any, max_tool_speed: Any,
+    configuration: Any, timeout: Any, seed: Any, proposals: Any, model: Any, tool: Any, holding: Any, payload: Any,
+    approach: Any, retreat: Any, max_tilt: Any, qd0: Any,
 ) -> Options:  # fmt: skip
+    if payload is None:
+        if isinstance(holding, Shape):
+            raise ValueError("holding needs payload, its mass in kilograms, for the torque limits. It may be 0")
+        payload = 0.0
     robot, load = checked_load(robot, tool, holding, payload)
     if not MIN_SPEED <= (speed := number(speed, "speed")) <= 1:
         raise refusal("speed", speed, f"a share of the full speed, from {MIN_SPEED} to 1")
@@ -79,13 +88,16 @@ def checked_options(
     if max_tilt is not None and not MIN_TILT <= number(max_tilt, "max_tilt") <= math.pi:
         raise refusal("max_tilt", max_tilt, f"in radians, from {MIN_TILT} to pi", "If in degrees, use numpy.radians.")
     velocity = PLAIN.velocity if qd0 is None else _velocity(qd0, robot, speed)
-    lines = _metres(retreat, "retreat", MAX_LINE), _metres(approach, "approach", MAX_LINE)
+    lines = metres(retreat, "retreat", MAX_LINE), metres(approach, "approach", MAX_LINE)
     if len(velocity) and retreat:
         raise ValueError("a straight retreat begins at rest, but qd0 is not zero: leave out one or the other")
-    needs = Needs(load, velocity, *lines, math.inf if max_tilt is None else float(max_tilt))
+    needs = Needs(
+        load, velocity, *lines, math.inf if max_tilt is None else float(max_tilt), keeps_branch(configuration)
+    )
     model = model_for(robot, model) if proposals else None
     packed(robot, robot.fingers)  # The first time is part of loading, which the timeout leaves out.
-    return Options(robot, speed, checked_clearance(clearance), timeout, seed, proposals, model, needs)
+    margins = checked_margins(clearance, self_clearance, headway, max_tool_speed)
+    return Options(robot, speed, margins, timeout, seed, proposals, model, needs)
 
 
 def checked_load(robot: Any, tool: Any, holding: Any, payload: Any) -> tuple[Robot, Load]:
@@ -102,8 +114,10 @@ def checked_load(robot: Any, tool: Any, holding: Any, payload: Any) -> tuple[Rob
     return robot, Load(holding, payload, None if tool is None else as_pose(tool, "tool"))
 
 
-def checked_clearance(clearance: Any) -> float:
-    return _metres(clearance, "clearance", MAX_CLEARANCE)
+def keeps_branch(choice: Any) -> bool:
+    if not isinstance(choice, str) or choice not in CONFIGURATIONS:
+        raise refusal("configuration", choice, '"keep" or "any"')
+    return choice == "keep"
 
 
 def checked_scene(scene: Any) -> Scene:
@@ -113,7 +127,7 @@ def checked_scene(scene: Any) -> Scene:
 
 
 def checked_request(q0: Any, goal: Any, scene: Any, robot: Robot, needs: Needs = PLAIN) -> Request:
-    scene, (given, fingers) = robot.among(checked_scene(scene)), configuration(q0, "q0", robot)
+    scene, (given, fingers) = robot.among(checked_scene(scene)), positions(q0, "q0", robot)
     start = unwound(robot, given)
     if not _is_several(goal):
         rows = [_goal_row(goal, "goal_pose", robot, start)]
@@ -123,6 +137,11 @@ def checked_request(q0: Any, goal: Any, scene: Any, robot: Robot, needs: Needs =
         raise ValueError(f"a list of goals must have from 1 to {MOST_GOALS} of them, got {len(goal)}")
     check_limits(given, "start", robot)
     return Request(np.array(start), fingers, np.array(rows), scene, needs, None if start is given else given)
+
+
+def with_floor(request: Request, robot: Robot) -> Request:
+    """In place of the request's scene."""
+    return request._replace(scene=robot.among(floor_for(robot)), has_floor=True)
 
 
 def _is_several(goal: Any) -> bool:
@@ -147,16 +166,9 @@ def _goal_row(goal: Any, name: str, robot: Robot, start: list[float]) -> tuple[f
         return position_row(coordinates(goal.position, "PositionGoal.position"))
     if not isinstance(goal, JointGoal):
         return pose_row(as_pose(goal, name))
-    joints = configuration(goal.q, "JointGoal.q", robot)[0]
+    joints = positions(goal.q, "JointGoal.q", robot)[0]
     check_limits(joints, "goal", robot)
     return joint_row(np.clip(unwound(robot, joints, start), *planned_range(robot)))
-
-
-def _metres(value: Any, name: str, most: float) -> float:
-    if not 0 <= (metres := number(value, name)) <= most:
-        hint = "If that is in millimetres, divide by 1000." if metres > 0 else ""
-        raise refusal(name, metres, f"in metres, from 0 to {most}", hint)
-    return metres
 
 
 def _velocity(qd0: Any, robot: Robot, speed: float) -> np.ndarray:

@@ -87,4 +87,8 @@ def halting(route: Route) -> Curve | None:
         if not (curve := route.problem.leg(route.goal, *pairs[index], index == 0, not legs, step)):
             return None
         legs.insert(0, curve)
-    return legs[0]._replace(points=np.hstack([legs[0].points, *(leg.points[:, 3:] for leg in legs[1:])]))
+    return legs[0]._replace(
+        points=np.hstack([legs[0].points, *(leg.points[:, 3:] for leg in legs[1:])]),
+        least_gap=min(leg.least_gap for leg in legs),
+        least_self_gap=min(leg.least_self_gap for leg in legs),
+    )

@@ -12,9 +12,10 @@ from cnp_planner.kernels.curves import sample_curve
 from cnp_planner.kernels.records import TASK
 from cnp_planner.kernels.steps import recheck
 from cnp_planner.planning.arrays import world_of
+from cnp_planner.planning.margins import CLEARANCE, Margins
 from cnp_planner.planning.packing import Load
 from cnp_planner.planning.ranges import shifted, unwound
-from cnp_planner.planning.request import CLEARANCE, checked_scene
+from cnp_planner.planning.request import checked_scene
 from cnp_planner.world.checks import number, refusal
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.reading import reading
@@ -52,6 +53,10 @@ class Trajectory:
     holding: Shape | None = None
     payload: float = 0.0
     tool_offset: Pose | None = None
+    self_clearance: float = CLEARANCE
+    headway: float = 0.0  # What was proved: less than was asked only if the start was too fast for it already.
+    least_gap: float | None = None  # Proved to the obstacles. It is under `clearance` only near a tight end.
+    least_self_gap: float | None = None  # The same between links.
 
     @property
     def joint_names(self) -> tuple[str, ...]:
@@ -74,10 +79,16 @@ class Trajectory:
         """Whether the motion from `after` seconds on is as clear of a scene as `plan` would make it. Nothing else."""
         points, load = self.control_points, Load(self.holding, self.payload, self.tool_offset)
         spans = points.shape[1] - 3
-        first = min(int(self._checked_time(after, "after") / self.duration * spans), spans - 1)
+        margins = Margins(self.clearance, self.self_clearance, self.headway).row(self.robot)
+        after = self._checked_time(after, "after")
+        if not (np.isfinite(points).all() and 0 < self.duration < math.inf):
+            return False
+        first = min(int(after / self.duration * spans), spans - 1)
         world = world_of(self.robot, self.fingers, self.robot.among(checked_scene(scene)), load)
         points = shifted(points, points[:, 1], unwound(self.robot, points[:, 1].tolist()))
-        return recheck(*world, np.empty(1, TASK), points[:, first:].copy(), points[:, 1].copy(), self.clearance)
+        return recheck(
+            *world, np.empty(1, TASK), points[:, first:].copy(), points[:, 1].copy(), self.duration / spans, margins
+        )
 
     def _checked_time(self, value: float, name: str) -> float:
         if (time := number(value, name)) < 0:

@@ -12,12 +12,14 @@ from cnp_planner.world.documents import check_keys, parse_document, within, writ
 from cnp_planner.world.robot import SHIPPED, Robot, load_robot
 from cnp_planner.world.shape_entries import parse_pose, parse_shape, pose_entry, shape_entry
 
-FORMAT = 1
+FORMAT = 2
 MAX_POINTS = 1_000_000
 MIN_SECONDS, MAX_SECONDS = 1e-9, 1e9
 
 _KEYS = ("format", "robot", "tool", "joint_names", "fingers", "origin", "duration", "control_points")
 _OPTIONAL = ("goal_index", "clearance", "payload", "holding", "tool_offset")
+_MARGINS = ("self_clearance", "headway", "least_gap", "least_self_gap")
+_SINCE_FORMAT_2 = ("base", *_MARGINS)
 
 
 def write_trajectory(path: str | os.PathLike[str], trajectory: Trajectory) -> None:
@@ -38,13 +40,16 @@ def write_trajectory(path: str | os.PathLike[str], trajectory: Trajectory) -> No
         document["holding"] = shape_entry(trajectory.holding)
     if trajectory.tool_offset is not None:
         document["tool_offset"] = pose_entry(trajectory.tool_offset)
-    _trajectory(document, robot)  # Never write what would not load.
-    write_document(path, FORMAT, document, "control_points")
+    newer = {"base": robot.base, **{key: getattr(trajectory, key) for key in _MARGINS}}
+    implied = {"self_clearance": trajectory.clearance, "headway": 0.0}
+    newer = {key: value for key, value in newer.items() if value != implied.get(key)}
+    _trajectory(document | newer, robot)  # Never write what would not load.
+    write_document(path, 2 if newer else 1, document | newer, "control_points")
 
 
 def parse_trajectory(text: str, robot: Robot | None) -> Trajectory:
     document = parse_document(text, FORMAT)
-    check_keys(document, "the trajectory", _KEYS, _OPTIONAL)
+    check_keys(document, "the trajectory", _KEYS, _OPTIONAL + (_SINCE_FORMAT_2 if document["format"] > 1 else ()))
     return _trajectory(document, _robot(document, robot))
 
 
@@ -58,7 +63,7 @@ def _robot(document: dict[str, Any], robot: Robot | None) -> Robot:
         raise ValueError(f"it is for the robot {name!r:.80}, not {robot.name!r}")
     if joints != list(robot.joint_names):
         raise refusal("joint_names", joints, f"those of {robot.name!r}, in order: {', '.join(robot.joint_names)}")
-    return robot.with_tool(str(tool))
+    return robot.with_tool(str(tool)).with_base(document.get("base"))
 
 
 def _trajectory(document: dict[str, Any], robot: Robot) -> Trajectory:
@@ -79,7 +84,9 @@ def _task(document: dict[str, Any]) -> dict[str, Any]:
         index = number(document["goal_index"], "goal_index")  # Some tools write every number with a point.
         fields["goal_index"] = whole(index if index % 1 else int(index), "goal_index", 0, sys.maxsize)
     if "clearance" in document:
-        fields["clearance"] = length(document["clearance"], "clearance")
+        fields["clearance"] = fields["self_clearance"] = length(document["clearance"], "clearance")
+    for key in document.keys() & set(_MARGINS):
+        fields[key] = number(document[key], key) if key.startswith("least") else length(document[key], key)
     if "payload" in document:
         fields["payload"] = number(document["payload"], "payload")
         if fields["payload"] < 0:

@@ -1,6 +1,7 @@
 """`CnpReach-v0`: bring the tool to a pose among obstacles, touching nothing."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import gymnasium
@@ -16,6 +17,7 @@ from cnp_planner.sim.episodes import episode
 from cnp_planner.sim.observations import COLLIDED, Observation, as_goals, goal_errors, goal_of
 from cnp_planner.sim.simulator import Simulator
 from cnp_planner.world.checks import MAX_SEED, number, numbers, refusal
+from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot, load_robot
 
 Info = dict[str, Any]
@@ -32,7 +34,7 @@ class ReachEnv(gymnasium.Env[Any, np.ndarray]):
         position_tolerance: Metres from the goal at which the tool has reached it,
         rotation_tolerance: and radians.
         render_mode: "rgb_array", or None.
-        camera: What `render` sees.
+        camera: What `render` sees. The default looks at the robot, wherever that is in the base frame.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": round(1 / PERIOD)}  # noqa: RUF012
@@ -55,7 +57,8 @@ class ReachEnv(gymnasium.Env[Any, np.ndarray]):
         self.position_tolerance = _positive(position_tolerance, "position_tolerance")
         self.rotation_tolerance = _positive(rotation_tolerance, "rotation_tolerance")
         self.robot = load_robot(robot)
-        self.family, self.render_mode, self.camera = family, render_mode, camera
+        self.family, self.render_mode = family, render_mode
+        self.camera = _facing(self.robot) if camera is CAMERA else camera
         self._drive = Drive(self.robot)
         self.action_space = gymnasium.spaces.Box(-1.0, 1.0, self._drive.joints.shape, np.float32)
         self.observation_space = space = observations.observation_space(self.robot)
@@ -120,6 +123,11 @@ class ReachEnv(gymnasium.Env[Any, np.ndarray]):
         }
         outcome = {"is_success": self._near(metres, radians) and not self._collided, "collided": self._collided}
         return observation, outcome | {"position_error": metres, "rotation_error": radians}
+
+
+def _facing(robot: Robot) -> Camera:
+    eye, target = (tuple((robot.root @ Pose(point)).position.tolist()) for point in (CAMERA.eye, CAMERA.target))
+    return replace(CAMERA, eye=eye, target=target)
 
 
 def _positive(value: Any, name: str) -> float:

@@ -4,7 +4,7 @@ import math
 
 from cnp_planner.learning.problems import Case, cases
 from cnp_planner.planning.problem import Problem
-from cnp_planner.planning.request import CLEARANCE, checked_request
+from cnp_planner.planning.request import checked_request
 from cnp_planner.planning.routes import find_routes
 from cnp_planner.sim.observations import MOST_OBSTACLES
 from cnp_planner.world.robot import Robot
@@ -23,5 +23,5 @@ def episode(robot: Robot, seed: int, family: str | None) -> Case:
 
 def has_path(robot: Robot, case: Case) -> bool:
     """Whether the straight move, or a route from a short search, is proved free. The model has no say in it."""
-    problem = Problem(checked_request(case.q0, case.goal, case.scene, robot), robot, CLEARANCE, 0)
+    problem = Problem(checked_request(case.q0, case.goal, case.scene, robot), robot)
     return len(problem.goals) > 0 and bool(problem.straight(0) or next(find_routes(problem, SLICES, math.inf), None))

@@ -19,7 +19,6 @@ from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Shape
 
 STEP = 0.001  # Seconds.
-GRAVITY = 9.81
 CONTACT_RANGE, DEFAULT_CONTACT_RANGE = 5e-4, 0.02
 """The share of a shape's size within which pybullet keeps a contact point. At the default, a near miss at speed is
 taken for a blow. All of a process's engines share the setting, so it is changed only during a step."""
@@ -73,7 +72,7 @@ class Simulator:
         robot = self.robot
         self.scene = robot.among(checked_scene(scene))
         self.client.resetSimulation()
-        self.client.setGravity(0.0, 0.0, -GRAVITY)
+        self.client.setGravity(*robot.model.gravity.linear)
         self.client.setPhysicsEngineParameter(fixedTimeStep=STEP, solverResidualThreshold=SOLVER_RESIDUAL)
         self.arm = add_arm(self.client, robot, self._load)
         self.obstacles = [add_obstacle(self.client, shape, self._drawn) for shape in self.scene]

@@ -18,10 +18,10 @@ TRIES = 30
 
 
 def reach_of(robot: Robot) -> float:
-    """About how far the tool gets from the base, in metres. It is the unit of the example and of the view."""
+    """About how far the tool gets from the root, in metres. It is the unit of the example and of the view."""
     spread = np.random.default_rng(0).uniform(-np.pi, np.pi, (200, len(robot.home)))
     positions = [robot.tool_pose(within_range(robot, q))[:3, 3] for q in robot.home + spread]
-    return max(float(np.linalg.norm(positions, axis=1).max()), 0.1)
+    return max(float(np.linalg.norm(positions - robot.root.position, axis=1).max()), 0.1)
 
 
 def example_scene(robot: Robot, start: np.ndarray) -> Scene:
@@ -29,7 +29,7 @@ def example_scene(robot: Robot, start: np.ndarray) -> Scene:
     unit = reach_of(robot)
 
     def at(*position: float) -> Pose:
-        return Pose(unit * np.array(position))
+        return robot.root @ Pose(unit * np.array(position))
 
     shapes = [
         Box(unit * np.array((0.85, 1.1, 0.03)), pose=at(0.22, 0.0, -0.017), name="table"),
@@ -45,7 +45,7 @@ def example_scene(robot: Robot, start: np.ndarray) -> Scene:
 
 def first_goal(robot: Robot, start: np.ndarray, scene: Scene) -> Pose:
     """Behind the example's screen or else near the start, whichever has a plan. Failing that, where the tool is."""
-    behind_screen = Pose(reach_of(robot) * np.array((0.36, 0.37, 0.12)), quat_xyzw=(1, 0, 0, 0))
+    behind_screen = robot.root @ Pose(reach_of(robot) * np.array((0.36, 0.37, 0.12)), quat_xyzw=(1, 0, 0, 0))
     arm = start[: len(robot.home)]
     steps = np.random.default_rng(0).uniform(-1, 1, (TRIES, len(arm))) * np.linspace(1, 0.1, TRIES)[:, None]
     nearby = [forward_kinematics(within_range(robot, q), robot=robot) for q in arm + steps]

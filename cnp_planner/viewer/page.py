@@ -12,6 +12,7 @@ from cnp_planner.viewer.opening import reach_of
 from cnp_planner.viewer.panel import GREEN, ORANGE, Panel
 from cnp_planner.viewer.session import Answer, Session
 from cnp_planner.viewer.solids import draw, placing, pose_of
+from cnp_planner.world.pose import Pose
 
 FRAME = 1 / 30
 GRACE = 0.1  # Seconds that a plan outlives its question, so that it does not flicker during a drag.
@@ -25,7 +26,7 @@ class Page:
     def __init__(self, server: viser.ViserServer, session: Session) -> None:
         self.server, self.session = server, session
         scene, robot, reach = server.scene, session.robot, reach_of(session.robot)
-        _set_stage(server, reach)
+        _set_stage(server, robot.root, reach)
         self.panel = Panel(server.gui, session)
         self.arm = Arm(scene, "/arm", robot, ARM_COLOUR)
         self.start = Arm(scene, "/start", robot, START_COLOUR, opacity=0.2)
@@ -77,13 +78,16 @@ class Page:
         await self.obstacles.select(None)
 
 
-def _set_stage(server: viser.ViserServer, reach: float) -> None:
+def _set_stage(server: viser.ViserServer, root: Pose, reach: float) -> None:
+    """The view and the floor go by the URDF's root, so the robot stands upright whichever link is the base."""
     server.gui.configure_theme(control_width="small", show_logo=False, show_share_button=False)
     server.gui.main_panel.dock_right()
     server.scene.configure_environment_map("city", environment_intensity=0.5)  # It comes with viser.
+    server.scene.set_up_direction(root.rotation[:, 2])
     camera = server.initial_camera
-    camera.position, camera.look_at, camera.fov = reach * np.array(EYE), reach * np.array(TARGET), FIELD
-    server.scene.add_grid("/grid", 4 * reach, 4 * reach, position=(0, 0, -0.003), **GRID)
+    camera.position, camera.look_at = ((root @ Pose(reach * np.array(point))).position for point in (EYE, TARGET))
+    camera.fov = FIELD
+    server.scene.add_grid("/grid", 4 * reach, 4 * reach, **placing(root @ Pose((0, 0, -0.003))), **GRID)
 
 
 def _add_lines(scene: viser.SceneApi, path: str, colour: str, pixels: float) -> viser.LineSegmentsHandle:

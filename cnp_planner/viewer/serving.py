@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import viser
 
-from cnp_planner.planning.joints import check_limits, configuration
+from cnp_planner.planning.joints import check_limits, positions
 from cnp_planner.viewer.opening import example_scene, first_goal
 from cnp_planner.viewer.page import Page
 from cnp_planner.viewer.session import Session
@@ -31,7 +31,7 @@ def serve(
 ) -> Iterator[tuple[Page, str]]:
     """The page and its address. It shows plans only while its `run` or `refresh` is called."""
     _check_address(host, port)
-    joints, fingers = configuration(robot.home if start is None else start, "start", robot)
+    joints, fingers = positions(robot.home if start is None else start, "start", robot)
     check_limits(joints, "start", robot)  # A start in collision is shown, as the obstacle can be dragged away.
     q0 = np.append(joints, fingers)
     scene = example_scene(robot, q0) if scene is None else scene

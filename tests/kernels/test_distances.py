@@ -19,7 +19,7 @@ from cnp_planner.kernels.vectors import load_vec, read_frame, read_vec, store_ve
 
 
 def triangle(corners, pose):
-    return cnp.Mesh.from_triangles(np.reshape(corners, (3, 3)), [(0, 1, 2)], pose=pose)
+    return cnp.Mesh.from_triangles(np.reshape(corners, (3, 3)), [(0, 1, 2)], scale=1, pose=pose)
 
 
 SHAPES = {

@@ -10,10 +10,10 @@ import cnp_planner as cnp
 from cnp_planner.kernels.arguments import Robots, Table, Tables
 from cnp_planner.kernels.compile import kernel
 from cnp_planner.kernels.contacts import SWEEP
-from cnp_planner.kernels.lanes import WIDTH, spread
+from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.proof import CUBICS, sweep_spans
 from cnp_planner.kernels.records import TASK
+from cnp_planner.kernels.spans import CUBICS, split, sweep_spans
 from cnp_planner.kernels.steps import recheck
 
 SAMPLES = 241
@@ -23,12 +23,15 @@ ROOMY = 0.025
 
 
 @kernel
-def find_sags(robots: Robots, cubics: Tables, first: float, width: float, sags: Table):
+def find_sags(robots: Robots, cubics: Tables, lane: int, sags: Table):
     robot, spans, sweep = robots[0], local(CUBICS), local(SWEEP)
     for joint in range(robot.joints):
         for power in range(4):
             store(spans.cubic, (joint, power), load(cubics, (joint, power)))
-    sweep_spans(robot, spans, spread(first), width, sweep)
+    if lane < 0:
+        sweep_spans(robot, spans, sweep)
+    else:
+        split(robot, spans, lane, local(CUBICS), sweep)
     for body in range(robot.first_shell):
         store(sags, body, load(sweep.sag, robot.frame[body]))
 
@@ -36,7 +39,8 @@ def find_sags(robots: Robots, cubics: Tables, first: float, width: float, sags: 
 def proved(rig, points, shapes, clearance):
     """For the links alone. The last point stands for both ends, so it must have the clearance for that to be asked."""
     record, layout = rig.with_pairs(len(rig.robot.pairs)), cnp.Scene(shapes)._layout
-    return recheck(record, *layout, np.zeros(1, TASK), points.T.copy(), points[-1].copy(), clearance)
+    margins = np.array([clearance, clearance, 0.0, np.inf])
+    return recheck(record, *layout, np.zeros(1, TASK), points.T.copy(), points[-1].copy(), 1.0, margins)
 
 
 def any_curve(rig, rng):
@@ -149,19 +153,20 @@ def test_a_link_that_nears_another_is_never_passed(rig, rng):
     assert np.mean(passed) > 0.8
 
 
-@pytest.mark.parametrize(("first", "width"), [(0.0, 1.0), (0.25, 0.5), (0.9375, 0.0625)])
-def test_no_point_strays_from_its_chord_by_more_than_the_sag(rig, first, width, rng):
+@pytest.mark.parametrize("split_lane", [-1, 0, 9])
+def test_no_point_strays_from_its_chord_by_more_than_the_sag(rig, split_lane, rng):
     joints, along, closest = len(rig.robot.joint_names), np.linspace(0, 1, 17), 0.0
     sags = np.empty((len(rig.robot.bodies), WIDTH), np.float32)
     for _ in range(8):
         cubics = rng.normal(0, 0.1, (joints, 4, WIDTH)) * (rng.random((joints, 4, WIDTH)) < rng.uniform(0.1, 1))
         cubics[:, 0] = 0.5 * rig.anywhere(rng, WIDTH).T
-        find_sags(rig.record, cubics.astype(np.float32), first, width, sags)
+        find_sags(rig.record, cubics.astype(np.float32), split_lane, sags)
         for lane in range(WIDTH):
-            path = np.polynomial.polynomial.polyval(first + width * along, cubics[..., lane].T).T
+            places, span = (along, lane) if split_lane < 0 else ((lane + along) / WIDTH, split_lane)
+            path = np.polynomial.polynomial.polyval(places, cubics[..., span].T).T
             for sag, points in zip(sags[:, lane], rig.vertices(path), strict=True):
                 chords = points[0] + along[:, None, None] * (points[-1] - points[0])
                 stray = np.linalg.norm(points - chords, axis=2).max()
                 assert stray <= sag * (1 + 1e-5) + 1e-12
                 closest = max(closest, stray / (sag + 1e-12))
-    assert closest > 0.5
+    assert closest > (0.5 if split_lane < 0 else 0.3)

@@ -13,7 +13,7 @@ from cnp_planner.kernels.steps import refine
 def timed(rig, path):
     """With nothing to collide with."""
     task, joints = np.zeros(1, TASK), path.shape[1]
-    task["deadline"] = np.inf
+    task["deadline"], task["tool_speed"] = np.inf, np.inf
     task["tilt"], task["start"]["q"][0, :joints], task["goal"]["q"][0, 0, :joints] = np.inf, path[0], path[-1]
     with np.errstate(invalid="ignore"):
         detours = (path - path[0] - np.outer(PROGRESS, path[-1] - path[0])).T[None].astype(np.float32, order="C")

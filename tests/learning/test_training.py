@@ -19,6 +19,7 @@ from cnp_planner.learning.export import Proposer
 from cnp_planner.learning.networks import Design
 from cnp_planner.learning.shards import make_shard
 from cnp_planner.learning.training import EVALUATIONS
+from cnp_planner.planning.margins import Margins
 from cnp_planner.planning.model import Model
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.request import checked_request
@@ -41,7 +42,11 @@ def shard(recorded):
 def test_expert_paths_are_free_and_include_the_recording(shard):
     ends, detours = shard.ends.astype(float), shard.detours.astype(np.float32)
     free = [
-        bool(Problem(checked_request(start, cnp.JointGoal(end), SCENE, ROBOT), ROBOT, 0.001, 0).unrefined(detour, 0))
+        bool(
+            Problem(checked_request(start, cnp.JointGoal(end), SCENE, ROBOT), ROBOT, Margins(0.001)).unrefined(
+                detour, 0
+            )
+        )
         for (start, end), detour in zip(ends, detours, strict=True)
     ]
     assert len(free) > 500 and np.mean(free) > 0.99

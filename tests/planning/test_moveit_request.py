@@ -84,7 +84,7 @@ def test_the_start_updates_the_state_of_the_scene(read, ready):
     motion = cnp.plan(**read({"robot_state": {"joint_state": current}}, start_state=start, goal_constraints=[goal]))
     (_, q, qd, _), ready[2] = motion.sample(), 0.2
     np.testing.assert_allclose([q[0], qd[0], q[-1]], [ready, 0.1 * np.eye(7)[2], [1, *ready[1:]]], atol=1e-9)
-    assert motion.fingers == (0.065, 0.065)
+    assert motion.fingers == (0.04, 0.04)  # At their stops.
 
 
 def test_a_joint_goal_past_a_limit_is_reached_only_within_its_tolerance(read):

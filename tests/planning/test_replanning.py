@@ -61,7 +61,7 @@ def test_an_arm_that_cannot_stop_short_of_a_limit_is_refused(ready, goal):
 
 
 def test_is_free_sees_only_what_lies_ahead(detour, pose_at):
-    trajectory = cnp.plan(**detour | {"scene": None}, holding=cnp.Sphere(0.03, pose=cnp.Pose((0, 0, 0.1))))
+    trajectory = cnp.plan(**detour | {"scene": None}, holding=cnp.Sphere(0.03, pose=cnp.Pose((0, 0, 0.1))), payload=0)
     assert trajectory.is_free(None) and not trajectory.is_free(detour["scene"])
     for share in (0, 0.4, 1):
         time = share * trajectory.duration
@@ -74,9 +74,15 @@ def test_is_free_sees_only_what_lies_ahead(detour, pose_at):
 def test_is_free_asks_for_the_clearance_of_the_plan(detour, gap_along):
     ball = [cnp.Sphere(0.05, pose=cnp.Pose((0.307, 0, 0.422)))]
     for clearance in (0.002, 0.01):
-        trajectory = cnp.plan(**detour | {"scene": None}, clearance=clearance)
+        trajectory = cnp.plan(**detour | {"scene": None}, clearance=clearance, headway=0)
         assert 0.003 < gap_along(trajectory, ball) < 0.009
         assert trajectory.is_free(cnp.Scene(ball)) == (clearance == 0.002)
+
+
+def test_is_free_asks_for_the_headway_at_the_speed_of_the_plan(detour):
+    ball = cnp.Scene([cnp.Sphere(0.05, pose=cnp.Pose((0.307, 0, 0.422)))])
+    assert not cnp.plan(**detour | {"scene": None}).is_free(ball)
+    assert cnp.plan(**detour | {"scene": None}, speed=0.3).is_free(ball)
 
 
 @pytest.mark.parametrize(("scene", "after", "name"), [([], 0, "scene"), (None, -1, "after"), (None, np.nan, "after")])

@@ -81,12 +81,12 @@ def test_every_form_of_a_configuration_gives_one_plan(ready, form):
     np.testing.assert_array_equal(cnp.plan(form(start), cnp.JointGoal(form(end))).sample().q, expected)
 
 
-@pytest.mark.parametrize("opening", [0.0, 0.02, 0.04, 0.065])
+@pytest.mark.parametrize("opening", [0.0, 0.004, 0.036, 0.04])
 @pytest.mark.parametrize("finger", [0, 1])
 def test_each_finger_is_where_the_start_puts_it(ready, pose_at, checked_plan, opening, finger):
     side, link = [(1, "panda_leftfinger"), (-1, "panda_rightfinger")][finger]
     bead = cnp.Sphere(0.002, pose=pose_at(ready) * pin.SE3(np.eye(3), np.array([0, side * (opening + 0.007), 0])))
-    fingers, stay = np.full(2, (opening + 0.035) % 0.07), cnp.JointGoal(ready)
+    fingers, stay = np.full(2, 0.04 - opening), cnp.JointGoal(ready)
     assert checked_plan([*ready, *fingers], stay, cnp.Scene([bead])).fingers == tuple(fingers)
     fingers[finger] = opening
     for q0 in ([*ready, *fingers], [*ready, opening], dict(zip(JOINTS + FINGERS, [*ready, *fingers], strict=True))):

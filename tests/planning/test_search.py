@@ -23,7 +23,7 @@ def test_corners_are_within_the_exact_limits(detour):
     robot, on_limit = cnp.load_robot(), 0
     detour["q0"][[2, 4]] = detour["goal_pose"].q[[2, 4]] = robot.limits.upper[2], robot.limits.lower[4]
     wall = cnp.Scene([cnp.Sphere(0.1, pose=robot.tool_pose((detour["q0"] + detour["goal_pose"].q) / 2))])
-    problem = Problem(checked_request(detour["q0"], detour["goal_pose"], wall, robot), robot, 0.002, 0)
+    problem = Problem(checked_request(detour["q0"], detour["goal_pose"], wall, robot), robot)
     for route in find_routes(problem, 30, math.inf):
         assert (route.corners >= robot.limits.lower).all() and (route.corners <= robot.limits.upper).all()
         on_limit += np.isclose(route.corners[1:-1], robot.limits.upper, atol=1e-6).any()

@@ -41,6 +41,22 @@ def test_the_opening_of_a_bin_can_be_used(ready, down, gap_along, pose_at, soup)
         cnp.plan(ready, down(0.5, 0.175, 0.15), scene=scene)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_finger_slips_between_the_points_of_a_surface(ready, down, gap_along, seed):
+    table = [cnp.Box((0.6, 0.8, 0.0), pose=cnp.Pose((0.55, 0, 0.1)))]
+    points = np.random.default_rng(seed).uniform((0.25, -0.4, 0.1), (0.85, 0.4, 0.1), (2500, 3))
+    scenes = {radius: cnp.Scene([cnp.PointCloud(points, radius)]) for radius in (None, 0.002)}
+    slipped = dict.fromkeys(scenes, 0)
+    for y in np.linspace(-0.3, 0.3, 40):
+        q = cnp.inverse_kinematics(cnp.Pose((0.5, y, 0.13), rpy=(np.pi - 0.4, 0.4, 0)), near=ready)
+        assert cnp.nearest(q, cnp.Scene(table))[2] <= 0  # A corner of one fingertip is through the table.
+        for radius, scene in scenes.items():
+            slipped[radius] += cnp.nearest(q, scene)[2] > 0.002
+    assert slipped[None] == 0 < slipped[0.002]
+    trajectory = cnp.plan(ready, down(0.5, 0.2, 0.16), scene=scenes[None], timeout=30)
+    assert gap_along(trajectory, table) >= 0.002
+
+
 @pytest.mark.parametrize("scale", [1, -1])
 def test_an_arm_inside_a_closed_mesh_collides_but_not_inside_an_open_one(ready, goal, scale):
     room = surface([cnp.Box((3, 3, 3))])
@@ -65,7 +81,7 @@ def test_a_cloud_with_nans_that_shows_the_arm(ready, goal, pose_at, gap_along):
     seen = np.vstack([arm + rng.uniform(-0.005, 0.005, (len(arm), 3)), table, np.full((50, 3), np.nan)])
     seen = (seen - camera.position) @ camera.rotation
     with pytest.raises(cnp.InvalidStart, match="'depth'"):
-        cnp.plan(ready, goal, scene=cnp.Scene([cnp.PointCloud(seen, pose=camera, name="depth")]))
+        cnp.plan(ready, goal, scene=cnp.Scene([cnp.PointCloud(seen, 0.002, pose=camera, name="depth")]))
     kept = cnp.without_robot(seen, ready, pose=camera)
     np.testing.assert_array_equal(kept, seen[len(arm) : -50])
     trajectory = cnp.plan(ready, goal, scene=cnp.Scene([cnp.PointCloud(kept, pose=camera)]), timeout=30)
@@ -81,7 +97,9 @@ def test_a_cube_that_rests_on_the_table_is_lifted_and_put_down(down, gap_along, 
     q = [*cnp.inverse_kinematics(down(0.5, -0.2, 0.02)), 0.02]
     corners = 0.04 * np.indices((2, 2, 2)).reshape(3, -1) - 0.02
     for target in (down(0.45, 0, 0.3), down(0.5, 0.2, 0.02), down(0.5, -0.2, 0.02)):
-        trajectory = cnp.plan(q, target, scene=scene, holding=cube, retreat=lines, approach=lines, timeout=30)
+        trajectory = cnp.plan(
+            q, target, scene=scene, holding=cube, payload=0, retreat=lines, approach=lines, timeout=30
+        )
         poses, q = tool_path(trajectory), [*trajectory.sample().q[-1], 0.02]
         height = (poses[:, 2, :3] @ corners).min(axis=1) + poses[:, 2, 3] - sunk
         from_ends = np.linalg.norm(poses[:, None, :3, 3] - poses[[0, -1], :3, 3], axis=2).min(axis=1)

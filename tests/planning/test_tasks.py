@@ -41,16 +41,16 @@ def test_what_is_held_clears_a_post_that_the_hand_passes_over(detour, checked_pl
     (held, geometry), post = HELD[name], cnp.Cylinder(0.04, 0.36, pose=cnp.Pose((0.31, 0, 0.18)))
     detour["scene"] = cnp.Scene([post])
     assert checked_plan(**detour).origin == "direct"
-    poses = tool_path(checked_plan(**detour, holding=held)) @ ROD.matrix
+    poses = tool_path(checked_plan(**detour, holding=held, payload=0)) @ ROD.matrix
     assert min(distance(geometry, pose, coal.Cylinder(0.04, 0.36), post.pose.matrix) for pose in poses) >= 0.002
 
 
 def test_what_is_held_may_not_be_in_the_arm_or_deep_in_an_obstacle(ready, goal):
     with pytest.raises(cnp.InvalidStart, match=r"pole is .* inside panda_link[12]"):
-        cnp.plan(ready, goal, holding=cnp.Box((0.8, 0.02, 0.3), name="pole"))
+        cnp.plan(ready, goal, holding=cnp.Box((0.8, 0.02, 0.3), name="pole"), payload=0)
     scene = cnp.Scene([cnp.Box((0.2, 0.2, 0.1), pose=goal @ cnp.Pose((0, 0, 0.068)), name="shelf")])
     with pytest.raises(cnp.GoalInCollision, match=r"cube is 2\.0 mm inside 'shelf'"):
-        cnp.plan(ready, goal, scene=scene, holding=cnp.Box((0.04, 0.04, 0.04), name="cube"))
+        cnp.plan(ready, goal, scene=scene, holding=cnp.Box((0.04, 0.04, 0.04), name="cube"), payload=0)
 
 
 def test_only_the_allowed_pairs_may_touch(ready, goal):
@@ -123,8 +123,9 @@ def test_a_line_at_the_edge_of_max_tilt_is_not_blamed_on_a_pair_that_was_never_f
     robot, start = cnp.load_robot(), np.array([-2.1516, -0.8633, 2.2726, -0.8282, 0.4637, 3.2919, 1.8981])
     goal = cnp.Pose((0.735062, 0.479483, 0.648191), quat_xyzw=(-0.597991, 0.162244, -0.607794, 0.496658))
     world, task, rows = world_of(robot, robot.fingers, cnp.Scene()), np.zeros(1, TASK), np.array([pose_row(goal)])
+    margins = np.array([0.002, 0.002, 0.01, 1.7])
     task["fault_body"] = unset = -99
-    outcome = find_ends(*world, task, start, np.empty(0), rows, 0.002, 0.0, 0.2, 0.01, 0, QUICKEST, np.inf)
+    outcome = find_ends(*world, task, start, np.empty(0), rows, margins, -1, 0.0, 0.2, 0.01, False, 0, QUICKEST, np.inf)
     assert (outcome, task["fault_body"].item()) != (LINE_BLOCKED, unset)
 
 
@@ -197,9 +198,10 @@ def test_a_folded_arm_keeps_clear_of_the_controllers_shapes(ready, pose_at, leas
         ({"tool": "panda_hnad"}, "valid tools: .*panda_hand"),
         ({"tool": (0, 0, 0.1)}, "tool must be a Pose"),
         ({"holding": "cube"}, "holding must be a shape"),
-        ({"holding": cnp.PointCloud([])}, "holding must be a shape with something in it"),
-        ({"holding": cnp.Box((40, 40, 40))}, "Is it in mm"),
-        *(({"payload": value}, "payload must be") for value in (-1.0, np.nan, "1", None)),
+        ({"holding": cnp.PointCloud([]), "payload": 0}, "holding must be a shape with something in it"),
+        ({"holding": cnp.Box((40, 40, 40)), "payload": 0}, "Is it in mm"),
+        ({"holding": cnp.Sphere(0.02)}, "holding needs payload"),
+        *(({"payload": value}, "payload must be") for value in (-1.0, np.nan, "1")),
         *(({line: value}, f"{line} must be") for line in ("approach", "retreat") for value in (-0.1, np.nan, None)),
         ({"approach": 50}, "approach.*millimetres"),
         ({"max_tilt": 15}, "max_tilt.*degrees"),

@@ -109,7 +109,8 @@ def test_a_robot_that_is_not_shipped_must_be_passed(path, tmp_path, monkeypatch)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "format 2 is newer"),
+        ({"format": 3}, "format 3 is newer"),
+        ({"headway": 0.01}, "unknown key 'headway'"),
         ({"speed": 1}, "unknown key 'speed'"),
         ({"holding": {}}, "holding: a shape must be"),
         ({"holding": {"type": "mesh", "path": "a.stl", "position": [0, 0, 0]}}, "holding: .*unknown key 'path'"),

@@ -4,12 +4,15 @@ import csv
 import json
 import re
 import sys
+from contextlib import chdir
 from dataclasses import asdict, replace
+from itertools import chain, repeat
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
 import numpy as np
+import pinocchio as pin
 import pytest
 from matplotlib import pyplot
 from rosbags.typesys import Stores, get_typestore
@@ -132,32 +135,164 @@ def test_the_plot_follows_the_speed_limit_of_the_fr3():
     assert pyplot.get_fignums() == [figure.number]
     pyplot.close(figure)
     q, (_, low, high) = figure.axes[0].lines[0].get_ydata(), (line.get_ydata() for line in figure.axes[1].lines)
-    np.testing.assert_allclose(high, np.minimum(2.62, np.sqrt(12 * (2.9007 - q)) - 0.6599))
+    tighter = np.minimum(np.sqrt(12 * (2.9007 - q)) - 0.6599, np.sqrt(12 * (2.7501 - q)) - 0.3).clip(max=2.62)
+    assert (high <= tighter).all() and (high > tighter - 0.08).all()
     assert high[-1] < 1.3 and set(low) == {-2.62}
 
 
-def test_the_examples_stream_the_planned_curve(tmp_path, monkeypatch, ready, goal):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    """The names that the page's code defines."""
     page = (Path(__file__).parents[2] / "docs/trajectories.md").read_text(encoding="utf-8")
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names := {})
-    assert Path("reach.png").read_bytes().startswith(b"\x89PNG")
-    trajectory, franka, ros = names["again"], Mock(JointPositions=lambda q: SimpleNamespace(q=q)), Mock()
-    for name, module in {"pylibfranka": franka, "rosidl_runtime_py": ros, "trajectory_msgs.msg": ros}.items():
-        monkeypatch.setitem(sys.modules, name, module)
+    with chdir(tmp_path_factory.mktemp("examples")):
+        exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names := {})
+        assert Path("reach.png").read_bytes().startswith(b"\x89PNG")
+    return SimpleNamespace(**names)
 
-    sent, milliseconds = [], iter([0, 1, 3] + [1] * 100_000)  # Two packets are lost.
+
+def short_move(robot, start=None, **options):
+    start = robot.home if start is None else start
+    return cnp.plan(start, cnp.JointGoal(start + 0.2), robot=robot, proposals=0, **options)
+
+
+FR3, UR5 = cnp.load_robot("fr3"), cnp.load_robot("ur5", base="base")
+UR_START = np.array([0.3, -1.4, 1.3, -1.5, -1.6, 0.2])
+# Universal Robots' Denavit-Hartenberg tables: d, a and alpha of each joint.
+ALPHAS = np.pi / 2 * np.array([1, 0, 0, 1, -1, 0])
+CB3 = (0.089159, 0, 0, 0.10915, 0.09465, 0.0823), (0, -0.425, -0.39225, 0, 0, 0), ALPHAS
+E_SERIES = (0.1625, 0, 0, 0.1333, 0.0997, 0.0996), (0, -0.425, -0.3922, 0, 0, 0), ALPHAS
+
+
+@pytest.fixture
+def franka(monkeypatch):
+    """A stand-in for a pylibfranka.Robot at home, which loses two packets. `sent` has its commands."""
+    monkeypatch.setitem(sys.modules, "pylibfranka", Mock(JointPositions=lambda q: SimpleNamespace(q=q)))
+    sent, milliseconds = [], chain([0, 1, 3], repeat(1))
     loop = SimpleNamespace(
         readOnce=lambda: (None, SimpleNamespace(to_sec=lambda: next(milliseconds) / 1000)), writeOnce=sent.append
     )
-    arm = SimpleNamespace(read_once=lambda: SimpleNamespace(q_d=ready), start_joint_position_control=lambda _: loop)
-    names["run_on_franka"](arm, goal, None)
-    planned = cnp.plan(ready, goal, speed=0.2, clearance=0.01).sample().q
-    np.testing.assert_array_equal([command.q for command in sent], np.delete(planned, [2, 3], 0))
-    assert [command.motion_finished for command in sent] == [False] * (len(sent) - 1) + [True]
+    measured = FR3.home + 2e-4
+    state = SimpleNamespace(q_d=list(FR3.home), q=list(measured), O_T_EE=list(FR3.tool_pose(measured).T.flat))
+    return SimpleNamespace(read_once=lambda: state, start_joint_position_control=lambda _: loop, sent=sent)
 
-    names["run_on_ur"](control := Mock(), trajectory)
-    targets = [call.args[0] for call in control.servoJ.call_args_list]
-    assert targets[:-100] == trajectory.sample(0.002).q.tolist() and control.servoStop.called
 
-    names["run_on_ros"](ros.publisher, trajectory)
-    ros.set_message_fields.assert_called_once_with(ros.publisher.publish.call_args.args[0], names["message"])
+def test_the_fr3_gets_the_planned_curve_on_time(examples, franka):
+    examples.run_on_fr3(franka, trajectory := short_move(FR3))
+    np.testing.assert_array_equal([command.q for command in franka.sent], np.delete(trajectory.sample().q, [2, 3], 0))
+    assert [command.motion_finished for command in franka.sent] == [False] * (len(franka.sent) - 1) + [True]
+
+
+@pytest.mark.parametrize(
+    ("planned", "cause"),
+    [
+        (lambda: short_move(cnp.load_robot("panda"), FR3.home), "only the FR3"),
+        (lambda: short_move(FR3, FR3.home + 2e-4), "where the arm is"),
+        (lambda: short_move(FR3, qd0=np.full(7, 0.1)), "at rest"),
+        (lambda: short_move(FR3, tool="fr3_link8"), "tool pose"),
+    ],
+    ids=["a Panda's plan", "from the measured position", "a moving start", "another tool"],
+)
+def test_the_fr3_is_not_moved_by_a_plan_that_does_not_fit(examples, franka, planned, cause):
+    with pytest.raises(RuntimeError, match=cause):
+        examples.run_on_fr3(franka, planned())
+    assert not franka.sent
+
+
+class Ur:
+    """A stand-in for both of ur_rtde's interfaces. `fault` begins after ten commands, and `sent` has times and rows."""
+
+    def __init__(self, monkeypatch, table=CB3, own_rate=125, tcp=None, fault=None):
+        self.table, self.own_rate, self.tcp, self.fault = table, own_rate, tcp or cnp.Pose(), fault
+        self.sent, self.clock = [], 0.0
+        self.servoStop, self.stopScript = Mock(), Mock()
+        monkeypatch.setitem(sys.modules, "rtde_control", SimpleNamespace(RTDEControlInterface=self.connect))
+        monkeypatch.setitem(sys.modules, "rtde_receive", SimpleNamespace(RTDEReceiveInterface=lambda *_: self))
+
+    def connect(self, hostname, frequency=-1.0):
+        assert frequency <= self.own_rate
+        self.period = 1 / (self.own_rate if frequency < 0 else frequency)
+        return self
+
+    def has(self, fault):
+        return self.fault == fault and len(self.sent) >= 10
+
+    def getActualQ(self):
+        return UR_START.tolist()
+
+    def getActualTCPPose(self):
+        pose = cnp.Pose()
+        for q, d, a, alpha in zip(UR_START, *self.table, strict=True):
+            pose = pose @ cnp.Pose((0, 0, d), rpy=(0, 0, q)) @ cnp.Pose((a, 0, 0), rpy=(alpha, 0, 0))
+        pose = pose @ self.tcp
+        return [*pose.position, *pin.log3(pose.rotation)]
+
+    def isProtectiveStopped(self):
+        return self.has("protective stop")
+
+    def isEmergencyStopped(self):
+        return self.has("emergency stop")
+
+    def getSpeedScalingCombined(self):
+        return 0.5 if self.has("speed slider") else 1.0
+
+    def initPeriod(self):
+        return self.clock
+
+    def waitPeriod(self, began):
+        self.clock = began + self.period
+
+    def servoJ(self, q, speed, acceleration, time, lookahead_time, gain, /):
+        assert time == self.period and 0.03 <= lookahead_time <= 0.2 and 100 <= gain <= 2000
+        if self.has("script ended"):
+            return False
+        self.sent.append((self.clock, q))
+        return True
+
+
+@pytest.mark.parametrize("own_rate", [125, 500])
+@pytest.mark.parametrize("tcp", [None, cnp.Pose((0.01, 0, 0.15), rpy=(0, 0.3, 0))])
+def test_a_ur_of_either_rate_gets_the_planned_curve_on_time(examples, monkeypatch, own_rate, tcp):
+    ur = Ur(monkeypatch, own_rate=own_rate, tcp=tcp)
+    examples.run_on_ur("stand-in", trajectory := short_move(UR5, UR_START, tool=tcp))
+    times, rows = zip(*ur.sent, strict=True)
+    np.testing.assert_allclose(rows, [trajectory.at(min(t, trajectory.duration)).q for t in times], rtol=0, atol=1e-9)
+    assert times[-1] > trajectory.duration + 0.15 and ur.servoStop.called
+
+
+@pytest.mark.parametrize(
+    ("robot", "start", "controller", "cause"),
+    [
+        (UR5.with_base(None), UR_START, {}, "tool pose"),
+        (UR5, UR_START, {"table": E_SERIES, "own_rate": 500}, "tool pose"),
+        (UR5, UR_START, {"tcp": cnp.Pose((0, 0, 0.01))}, "tool pose"),
+        (UR5, UR_START, {"tcp": cnp.Pose(rpy=(0, 0, 0.1))}, "tool pose"),
+        (UR5, UR_START + 0.01, {}, "where the arm is"),
+        (UR5, UR_START - 2 * np.pi * np.eye(6)[5], {}, "where the arm is"),
+    ],
+    ids=["base_link", "a UR5e", "a longer tool", "a turned tool", "another start", "a whole turn of the wrist"],
+)
+def test_a_ur_is_not_moved_by_a_plan_that_does_not_fit(examples, monkeypatch, robot, start, controller, cause):
+    ur = Ur(monkeypatch, **controller)
+    with pytest.raises(RuntimeError, match=cause):
+        examples.run_on_ur("stand-in", short_move(robot, start))
+    assert not ur.sent
+
+
+@pytest.mark.parametrize("fault", ["protective stop", "emergency stop", "speed slider", "script ended"])
+def test_a_ur_that_stops_or_slows_is_sent_nothing_more(examples, monkeypatch, fault):
+    ur = Ur(monkeypatch, fault=fault)
+    with pytest.raises(RuntimeError, match="stopped or slowed"):
+        examples.run_on_ur("stand-in", short_move(UR5, UR_START))
+    assert len(ur.sent) == 10 and ur.servoStop.called and ur.stopScript.called
+
+
+def test_ros_gets_the_message_only_from_the_start(examples, monkeypatch):
+    trajectory, ros = examples.again, Mock()
+    for name in ("rosidl_runtime_py", "trajectory_msgs.msg"):
+        monkeypatch.setitem(sys.modules, name, ros)
+    names, start = trajectory.joint_names[::-1], trajectory.at(0.0).q[::-1]
+    with pytest.raises(RuntimeError, match="where the arm is"):
+        examples.run_on_ros(ros.publisher, trajectory, SimpleNamespace(name=names, position=start + 0.01))
+    assert not ros.publisher.publish.called
+    examples.run_on_ros(ros.publisher, trajectory, SimpleNamespace(name=names, position=start))
+    ros.set_message_fields.assert_called_once_with(ros.publisher.publish.call_args.args[0], examples.message)

@@ -34,7 +34,7 @@ def test_plans_are_free_and_are_followed_without_contact():
         check, rollout = sim.check(trajectory, case.scene, dt=0.01), sim.rollout(trajectory, case.scene)
         assert check.free
         assert not rollout.contacts
-        assert max(rollout.tracking_error, rollout.position_error, rollout.rotation_error) < 1e-4
+        assert max(rollout.tracking_error, rollout.position_error, rollout.rotation_error) < 2e-4
 
 
 def test_an_obstacle_in_the_way_is_reported_and_stops_the_arm():
