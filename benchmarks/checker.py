@@ -3,30 +3,29 @@
 Nothing here uses the planner's code.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import merge
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 import franka
 import numpy as np
 import pinocchio as pin
+from allowance import COAL_PRECISION, SINKING, Allowance
 from demands import PLAIN, STOPS, Demands, broken_constraints
 from gaps import Arm, Gap, transform
+from headway import headway_lapse
 from problem_file import Obstacle, Problem
 from soups import Soup
 from specs import PANDA, Spec
-from torques import torque_share
+from torques import needed_torques, torque_rate_share, torque_share
 
 GOAL_METRES, GOAL_RADIANS = 1e-4, 1e-3
 PROMISED_SHARE, PROMISED_JERK = 0.97, 500.0
 CLEARANCE = 0.002
 SIGHT = 0.003  # Gaps are measured up to this far beyond the clearance.
-# A link that lacks the clearance at an end keeps half its gap while within NEAR + NEAR_GROWTH * clearance of there.
-NEAR, NEAR_GROWTH = 0.05, 3.0
-_MIDDLE_SLACK = 0.02  # The planner may take another point as a link's middle.
-_END_SLACK = 1e-4  # It reads the gap at an end up to this much too small.
-_COAL_PRECISION = 2e-6
-RESTING, SINKING = -5e-4, 1e-4  # What is held may be so far in an obstacle at an end, and go so much deeper near there.
+FARTHEST = 0.1  # And up to the least gap that the planner claims, if that is within this.
+_ROUNDING = 1 + 1e-6
 
 
 class Verdict(NamedTuple):
@@ -34,19 +33,14 @@ class Verdict(NamedTuple):
 
     faults: list[str]  # What makes the motion unsafe or wrong on the real robot.
     lapses: list[str]  # Where it does not keep cnp_planner's margins.
-    least_gap: float  # Metres, and at most the clearance plus SIGHT.
+    least_gap: float  # Metres to obstacles, and no more than is in sight.
+    least_self_gap: float  # The same between links.
     motion_time: float
     path_length: float
 
 
 def panda() -> Arm:
     return PANDA.arm
-
-
-@cache
-def capsules() -> Arm:
-    """The FR3 has the same links, and so the same capsules."""
-    return Arm(franka.CAPSULES_URDF, PANDA.ignored, PANDA.packages, capsules=True)
 
 
 def loaded(demands: Demands) -> Arm:
@@ -73,35 +67,34 @@ def check_motion(
 ) -> Verdict:
     """Check the limits, the gaps and the constraints of a motion that ends at rest, wherever it goes."""
     if not np.isfinite(q).all():
-        return Verdict(["position: not finite"], [], np.nan, np.nan, np.nan)
+        return Verdict(["position: not finite"], [], np.nan, np.nan, np.nan, np.nan)
     arm, spec, path = loaded(demands), demands.spec, demands.spec.path(q, list(fingers))
-    gaps = arm.gaps(obstacles, path, clearance + SIGHT)
     commands = np.vstack([q[0] - np.outer((3, 2, 1), demands.qd0) * franka.CYCLE, q, q[[-1, -1, -1]]])
-    faults = list(_too_quick(commands, spec, 1.0, np.inf))
+    faults = [*_too_quick(commands, spec, 1.0, np.inf), *_out_of_place(q, spec)]
     lapses = list(_too_quick(commands, spec, PROMISED_SHARE, PROMISED_JERK))
-    if (q < np.minimum(spec.lower, q[0]) - 1e-9).any() or (q > np.maximum(spec.upper, q[0]) + 1e-9).any():
-        faults.append("position: a joint passes its limit")
-    if any(
-        np.abs(q[:, driver] * gear + shift - q[:, joint]).max() > 1e-9 for joint, driver, gear, shift in spec.mimics
-    ):
-        faults.append("position: a mimic leaves its driver")
-    if (share := torque_share(arm.model, spec.path(commands, list(fingers)), demands)) > 1:
-        faults.append(f"torque: {share:.1%} of its limit")
-    ends = _Ends(arm, path, gaps, clearance, demands)
-    if hit := next((gap for gap in sorted(gaps) if gap.metres <= 0 and not ends.rests(gap)), None):
-        faults.append(f"collision: {_told(hit)}")
-    if spec.has_capsules and (overlap := next(_capsule_overlaps(path), None)):
-        faults.append(f"capsules: {_told(overlap)}")
+
+    torques = needed_torques(arm.model, spec.path(commands, list(fingers)), demands)
+    faults += _excess("torque", torque_share(torques, spec))
+    lapses += _excess("torque rate", torque_rate_share(torques, spec))
+
+    own_tool = arm.poses(spec.tool, path)
+    tool = own_tool @ demands.tool.homogeneous
+    lapses += _excess("tool speed", max(_tool_speed_share(poses, demands) for poses in (own_tool, tool)))
+
+    spacing = _Spacing(arm, path, obstacles, clearance, demands)
+    faults += spacing.faults()
+    lapses += spacing.lapses()
+    if spec.has_capsules:
+        faults += _worst("capsules", _capsule_overlaps(spec.capsules, path))
+
     if demands.retreat or demands.approach or demands.max_tilt < np.pi:
-        for broken in broken_constraints(q, arm.poses(spec.tool, path) @ demands.tool.homogeneous, demands):
+        for broken in broken_constraints(q, tool, demands):
             (lapses if broken.endswith(STOPS) else faults).append(broken)
-    close = (gap for gap in sorted(gaps) if gap.metres < clearance - _COAL_PRECISION)
-    if short := next((gap for gap in close if not (ends.keeps_half(gap) or ends.rests(gap))), None):
-        lapses.append(f"clearance: {_told(short)}")
     return Verdict(
         faults,
         lapses,
-        least_gap=min(gaps).metres if gaps else clearance + SIGHT,
+        least_gap=spacing.least_gap,
+        least_self_gap=spacing.least_self_gap,
         motion_time=(len(q) - 1) * franka.CYCLE,
         path_length=float(np.linalg.norm(np.diff(q, axis=0), axis=1).sum()),
     )
@@ -135,43 +128,86 @@ def _too_quick(commands: np.ndarray, spec: Spec, allowed: float, jerk: float) ->
     }
     for order, (name, limit) in enumerate(limits.items(), 1):
         share = np.max(np.abs(np.diff(commands, order, axis=0)) / franka.CYCLE**order / limit)
-        if share > 1 + 1e-6:
-            yield f"{name}: {share:.1%} of its limit"
+        yield from _excess(name, share)
 
 
-class _Ends:
-    """The gaps that lack the clearance at the two ends of a path, and what they excuse near there."""
-
-    def __init__(self, arm: Arm, path: np.ndarray, gaps: list[Gap], clearance: float, demands: Demands = PLAIN) -> None:
-        self._tight = [gap for gap in gaps if gap.sample in (0, len(path) - 1) and gap.metres < clearance + _END_SLACK]
-        self._middle = cache(lambda link, sample: arm.middle(link, path[sample]))
-        self._reach = NEAR + NEAR_GROWTH * clearance + _MIDDLE_SLACK
-        self._held = demands.held and demands.held.name
-
-    def keeps_half(self, gap: Gap) -> bool:
-        return any(gap.metres > (end.metres - _END_SLACK) / 2 and self._near(gap, end) for end in self._tight)
-
-    def rests(self, gap: Gap) -> bool:
-        return gap.link == self._held and any(end.metres >= RESTING for end in self.no_deeper_than(gap))
-
-    def no_deeper_than(self, gap: Gap) -> Iterator[Gap]:
-        for end in self._tight:
-            if end.other == gap.other and gap.metres > end.metres - SINKING - _COAL_PRECISION and self._near(gap, end):
-                yield end
-
-    def _near(self, gap: Gap, end: Gap) -> bool:
-        return end.link == gap.link and bool(
-            np.linalg.norm(self._middle(gap.link, gap.sample) - self._middle(end.link, end.sample), axis=-1).min()
-            < self._reach
-        )
+def _out_of_place(q: np.ndarray, spec: Spec) -> Iterator[str]:
+    if (q < np.minimum(spec.lower, q[0]) - 1e-9).any() or (q > np.maximum(spec.upper, q[0]) + 1e-9).any():
+        yield "position: a joint passes its limit"
+    if any(
+        np.abs(q[:, driver] * gear + shift - q[:, joint]).max() > 1e-9 for joint, driver, gear, shift in spec.mimics
+    ):
+        yield "position: a mimic leaves its driver"
 
 
-def _capsule_overlaps(path: np.ndarray) -> Iterator[Gap]:
-    """A pair that overlaps at the start may stay as deep for the first 20 cm, as a clearance of 5 cm would allow."""
-    gaps = capsules().gaps((), path, SINKING)
-    start = _Ends(capsules(), path, [gap for gap in gaps if gap.sample == 0], 0.05)
-    return (gap for gap in sorted(gaps) if gap.metres < 0 and not any(start.no_deeper_than(gap)))
+def _tool_speed_share(poses: np.ndarray, demands: Demands) -> float:
+    """A tool that starts too fast may keep that speed until it first gets under the limit."""
+    limit = demands.spec.tool_speed if demands.max_tool_speed is None else demands.max_tool_speed
+    speeds = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1) / franka.CYCLE
+    limits = np.where(np.logical_and.accumulate(speeds > limit), speeds[:1], limit)
+    return float((speeds / limits).max(initial=0))
 
 
-def _told(gap: Gap) -> str:
-    return f"{gap.link} is {1000 * gap.metres:.3f} mm from {gap.other} at {gap.sample * franka.CYCLE:.3f} s"
+def _excess(kind: str, share: float) -> list[str]:
+    return [f"{kind}: {share:.1%} of its limit"] if share > _ROUNDING else []
+
+
+def _worst(kind: str, gaps: Iterable[Gap]) -> list[str]:
+    """Of gaps that come least first."""
+    return [f"{kind}: {gap}" for gap in islice(gaps, 1)]
+
+
+class _Spacing:
+    """The gaps along a path, least first, and what is wrong with them."""
+
+    def __init__(
+        self, arm: Arm, path: np.ndarray, obstacles: Sequence[Obstacle | Soup], clearance: float, demands: Demands
+    ) -> None:
+        self._clearance, self._demands = clearance, demands
+        sight = max(clearance + SIGHT, min(demands.least_gap, FARTHEST))
+        self_sight = max(demands.self_clearance + SIGHT, min(demands.least_self_gap, FARTHEST))
+        gaps = arm.gaps(obstacles, path, sight, self_under=self_sight, headway=demands.headway)
+        gaps = sorted(gap for gap in gaps if frozenset((gap.link, gap.other)) not in demands.allowed)
+        self._to_obstacles = [gap for gap in gaps if gap.to_obstacle]
+        self._to_links = [gap for gap in gaps if not gap.to_obstacle]
+        self._allowance = Allowance(arm, path, (gap for gap in gaps if gap.sample in (0, len(path) - 1)))
+        self._headway_lapse = headway_lapse(arm, path, obstacles, self._to_obstacles, demands.headway)
+        self.least_gap = min([sight, *(gap.metres for gap in self._to_obstacles[:1])])
+        self.least_self_gap = min([self_sight, *(gap.metres for gap in self._to_links[:1])])
+
+    def faults(self) -> Iterator[str]:
+        touching = merge(*(_below(gaps, 0.0) for gaps in (self._to_obstacles, self._to_links)))
+        yield from _worst("collision", (gap for gap in touching if not self._rests(gap)))
+        for gaps, claim in (
+            (self._to_obstacles, self._demands.least_gap),
+            (self._to_links, self._demands.least_self_gap),
+        ):
+            for note in _worst("proof", _below(gaps, claim - COAL_PRECISION)):
+                yield f"{note}, and {1000 * claim:.3f} mm is claimed"
+
+    def lapses(self) -> Iterator[str]:
+        yield from _worst("clearance", self._unexcused(self._to_obstacles, self._clearance))
+        yield from _worst("self clearance", self._unexcused(self._to_links, self._demands.self_clearance))
+        if self._headway_lapse:
+            yield f"headway: {self._headway_lapse}"
+
+    def _unexcused(self, gaps: list[Gap], clearance: float) -> Iterator[Gap]:
+        close = _below(gaps, clearance - COAL_PRECISION)
+        return (gap for gap in close if not (self._allowance.keeps_half(gap, clearance) or self._rests(gap)))
+
+    def _rests(self, gap: Gap) -> bool:
+        held = self._demands.held
+        is_load = held is not None and gap.link == held.name
+        return is_load and gap.to_obstacle and self._allowance.rests(gap, self._clearance)
+
+
+def _below(gaps: list[Gap], metres: float) -> Iterator[Gap]:
+    """Of gaps that come least first, those of at most so many metres."""
+    return takewhile(lambda gap: gap.metres <= metres, gaps)
+
+
+def _capsule_overlaps(capsules: Arm, path: np.ndarray) -> Iterator[Gap]:
+    """The deepest first. Only those that overlap at the start may do so, while they part."""
+    gaps = sorted(capsules.gaps((), path, SINKING))
+    start = Allowance(capsules, path, (gap for gap in gaps if gap.sample == 0))
+    return (gap for gap in _below(gaps, 0.0) if not start.is_parting(gap))

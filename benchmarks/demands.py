@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
+from gaps import Pairs
 from problem_file import Obstacle
 from specs import PANDA, Spec
 
@@ -24,6 +25,12 @@ class Demands(NamedTuple):
     max_tilt: float = np.pi
     qd0: np.ndarray | float = 0.0
     spec: Spec = PANDA
+    self_clearance: float = 0.002  # Between links, and between them and what is held.
+    headway: float = 0.01  # Seconds. 0 turns it off.
+    max_tool_speed: float | None = None  # In place of the arm's own.
+    allowed: Pairs = frozenset()  # Links and obstacles that may touch.
+    least_gap: float = -np.inf  # What the planner says that it proved: to obstacles,
+    least_self_gap: float = -np.inf  # and between links.
 
 
 PLAIN = Demands()

@@ -1,6 +1,6 @@
 """Distances between an arm's links and what is around them, by pinocchio and coal alone."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from copy import copy
 from functools import cache, cached_property, partial
 from heapq import heappop, heappush
@@ -12,6 +12,8 @@ from xml.etree import ElementTree
 import coal
 import numpy as np
 import pinocchio as pin
+from franka import CYCLE, Capsule
+from outlines import box_corners, outer_points
 from problem_file import Obstacle, Placement
 from scipy.spatial import ConvexHull
 from soups import Soup
@@ -26,11 +28,46 @@ class Gap(NamedTuple):
     sample: int
     link: str
     other: str
+    to_obstacle: bool  # Which a wall in the robot's own URDF also is.
+    part: tuple[int, ...]  # The obstacle's index, and then a triangle's or a point's. Empty for a link.
+    point: tuple[float, ...]  # The nearest of `link`, in the base's frame.
+
+    def __str__(self) -> str:
+        return f"{self.link} is {1000 * self.metres:.3f} mm from {self.other} at {self.sample * CYCLE:.3f} s"
+
+
+class Piece(NamedTuple):
+    """One collision shape of a link."""
+
+    link: str
+    joint: int  # That carries it.
+    corners: np.ndarray  # Of the box around it, in the joint's frame.
+    points: np.ndarray  # Its outermost, in the joint's frame.
+    planes: np.ndarray  # That enclose it, in its own frame.
+
+
+class Watch(NamedTuple):
+    """When a piece's gap is worth reporting, at each sample."""
+
+    under: np.ndarray
+    travel: np.ndarray  # Between two samples, the gap gains no more on `under` than this rises.
 
 
 def transform(placement: Placement) -> pin.SE3:
     quaternion = np.array(placement.quat_xyzw) / np.linalg.norm(placement.quat_xyzw)
     return pin.XYZQUATToSE3(np.append(placement.position, quaternion))
+
+
+def placed(points: np.ndarray, poses: np.ndarray) -> np.ndarray:
+    """Points (n, 3) under a 4x4 matrix or, as (samples, n, 3), under each of several."""
+    return points @ np.swapaxes(poses[..., :3, :3], -1, -2) + poses[..., None, :3, 3]
+
+
+def rates(poses: np.ndarray) -> np.ndarray:
+    """The derivatives of matrices that are a cycle apart. Under these, `placed` gives the points' velocities."""
+    if len(poses) < 3:
+        return np.zeros(poses.shape)
+    return np.gradient(poses, CYCLE, axis=0, edge_order=2)
 
 
 def solid(obstacle: Obstacle) -> coal.CollisionGeometry:
@@ -70,53 +107,61 @@ class Arm:
         moving: Container[str] | None = None,
         *,
         hulls: bool = True,
-        capsules: bool = False,
     ) -> None:
-        """With `hulls` a mesh counts as its convex hull. With `capsules` a cylinder and two spheres draw a capsule."""
+        """With `hulls` a mesh counts as its convex hull."""
         self.model = pin.buildModelFromXML(text := _with_plain_joints(urdf, moving))
-        self.shapes, self._capsules = pin.GeometryModel(), capsules
-        self._links: list[str] = []
-        self._corners: list[np.ndarray] = []  # Of the box around each shape, in its joint's frame.
-        self._planes: list[np.ndarray] = []  # That enclose each shape, in its own frame.
+        self.shapes = pin.GeometryModel()
+        self.pieces: list[Piece] = []
         drawn = pin.buildGeomFromUrdfString(self.model, text, pin.COLLISION, package_dirs=list(map(str, packages)))
         self._meshes: dict[int, coal.CollisionGeometry] = {}  # Of the shapes that count as their hulls.
         self.nested: Pairs = frozenset()  # Links that fit into each other's hulls, between which the meshes count.
+        self.fixtures: frozenset[str] = frozenset()  # Links on the base that count as obstacles.
         for shape in drawn.geometryObjects:
             if hulls and isinstance(shape.geometry, coal.BVHModelBase):
-                self._meshes[len(self._links)] = shape.geometry
+                self._meshes[len(self.pieces)] = shape.geometry
                 shape.geometry.buildConvexHull(True, "Qt")
                 shape.geometry = shape.geometry.convex
-            elif capsules and isinstance(shape.geometry, coal.Cylinder):
-                shape.geometry = coal.Capsule(shape.geometry.radius, 2 * shape.geometry.halfLength)
-            elif capsules:
-                continue
             self._add(shape, self.model.frames[shape.parentFrame].name)
         self.shapes.addAllCollisionPairs()
         for first, second in [(pair.first, pair.second) for pair in self.shapes.collisionPairs]:
-            if {self._links[first], self._links[second]} in ignored:
+            if {self.pieces[first].link, self.pieces[second].link} in ignored:
                 self.shapes.removeCollisionPair(pin.CollisionPair(first, second))
 
     def holding(self, held: Obstacle, frame: str, pose: pin.SE3) -> "Arm":
         """The arm with one more link, at `pose` in a frame. Only the links beyond that frame's joint may touch it."""
-        arm, index = copy(self), self.model.getFrameId(frame, pin.BODY)
-        arm.shapes, arm._links = self.shapes.copy(), self._links.copy()
-        arm._corners, arm._planes = self._corners.copy(), self._planes.copy()
-        joint, placement = self.model.frames[index].parentJoint, self.model.frames[index].placement * pose
-        arm._add(pin.GeometryObject(held.name, joint, index, placement, solid(held)), held.name)
-        for other, shape in enumerate(self.shapes.geometryObjects):
-            if shape.parentJoint < joint:
-                arm.shapes.addCollisionPair(pin.CollisionPair(other, len(self._links)))
+        arm = copy(self)
+        arm.shapes = self.shapes.copy()
+        arm.pieces = self.pieces.copy()
+        arm._attach(held.name, solid(held), frame, pose)
+        for other, piece in enumerate(self.pieces):
+            if piece.joint < arm.pieces[-1].joint:
+                arm.shapes.addCollisionPair(pin.CollisionPair(other, len(self.pieces)))
         return arm
 
+    def as_capsules(self, prefix: str, capsules: Iterable[Capsule], pairs: Iterable[tuple[int, int]]) -> "Arm":
+        """The same joints, with each capsule as a link of its own."""
+        arm = copy(self)
+        arm.shapes = pin.GeometryModel()
+        arm.pieces = []
+        for number, capsule in enumerate(capsules):
+            link = prefix + capsule.link
+            arm._attach(f"capsule {number} on {link}", coal.Capsule(capsule.radius, capsule.length), link, capsule.pose)
+        for pair in pairs:
+            arm.shapes.addCollisionPair(pin.CollisionPair(*pair))
+        return arm
+
+    def _attach(self, link: str, geometry: coal.CollisionGeometry, frame: str, pose: pin.SE3) -> None:
+        index = self.model.getFrameId(frame, pin.BODY)
+        fixed = self.model.frames[index]
+        self._add(pin.GeometryObject(link, fixed.parentJoint, index, fixed.placement * pose, geometry), link)
+
     def _add(self, shape: pin.GeometryObject, link: str) -> None:
-        shape.geometry.computeLocalAABB()
-        box = shape.geometry.aabb_local
-        corners = np.array(list(product(*zip(box.min_, box.max_, strict=True))))
-        outline = shape.geometry.points() if isinstance(shape.geometry, coal.ConvexBase) else corners
+        corners = box_corners(shape.geometry)
+        points = outer_points(shape.geometry)
+        planes = ConvexHull(points if isinstance(shape.geometry, coal.ConvexBase) else corners, qhull_options="QJ")
+        corners, points = (placed(rows, shape.placement.homogeneous) for rows in (corners, points))
         self.shapes.addGeometryObject(shape)
-        self._links.append(link)
-        self._corners.append(corners @ shape.placement.rotation.T + shape.placement.translation)
-        self._planes.append(ConvexHull(outline, qhull_options="QJ").equations)
+        self.pieces.append(Piece(link, shape.parentJoint, corners, points, planes.equations))
 
     def pose(self, frame: str, q: np.ndarray) -> pin.SE3:
         data = self.model.createData()
@@ -126,80 +171,119 @@ class Arm:
     def poses(self, frame: str, path: np.ndarray) -> np.ndarray:
         """A frame's 4x4 matrix at each row of a path."""
         fixed = self.model.frames[self.model.getFrameId(frame, pin.BODY)]
-        return self._joint_poses(path)[fixed.parentJoint] @ fixed.placement.homogeneous
+        return self.joint_poses(path)[fixed.parentJoint] @ fixed.placement.homogeneous
 
-    def middle(self, link: str, q: np.ndarray) -> np.ndarray:
-        """Of the box around the link or, as a row each, of its capsules."""
-        own = [index for index, name in enumerate(self._links) if name == link]
-        if self._capsules:
-            pose = self._joint_poses(q[None])[self.shapes.geometryObjects[own[0]].parentJoint][0]
-            return np.array([self._corners[index].mean(axis=0) for index in own]) @ pose[:3, :3].T + pose[:3, 3]
-        corners, joint = np.vstack([self._corners[i] for i in own]), self.shapes.geometryObjects[own[0]].parentJoint
-        return self._joint_poses(q[None])[joint][0, :3] @ np.append((corners.min(axis=0) + corners.max(axis=0)) / 2, 1)
+    def outline(self, link: str) -> tuple[int, np.ndarray]:
+        """The joint that carries a link, and the link's outermost points in that joint's frame."""
+        own = [piece for piece in self.pieces if piece.link == link]
+        return own[0].joint, np.vstack([piece.points for piece in own])
 
-    def gaps(self, obstacles: Iterable[Obstacle | Soup], path: np.ndarray, under: float) -> list[Gap]:
-        """Every gap below `under` at any row of `path`. Links that are fixed to the base may touch obstacles."""
-        obstacles, joints = list(obstacles), self._joint_poses(path)
-        found = self._convex_gaps([one for one in obstacles if isinstance(one, Obstacle)], path, joints, under)
-        for soup, index in product([one for one in obstacles if isinstance(one, Soup)], range(len(self._links))):
-            if (shape := self.shapes.geometryObjects[index]).parentJoint:
-                poses = joints[shape.parentJoint] @ shape.placement.homogeneous
-                travel = self._travel(index, _steps(joints, shape.parentJoint, 0))
-                near = soup.gaps(shape.geometry, self._planes[index], poses, travel, under)
-                found += [Gap(metres, sample, self._links[index], soup.name) for sample, metres in near.items()]
+    def gaps(
+        self,
+        obstacles: Iterable[Obstacle | Soup],
+        path: np.ndarray,
+        under: float,
+        *,
+        self_under: float | None = None,
+        headway: float = 0.0,
+    ) -> list[Gap]:
+        """Every gap below `under` at any row of `path`. Links that are fixed to the base may touch obstacles.
+
+        `self_under` takes its place between links. With a `headway` the rows are a cycle apart, and every gap to an
+        obstacle that some point of the link could cover in that time is also given.
+        """
+        obstacles, joints = list(obstacles), self.joint_poses(path)
+        steps = cache(partial(_steps, joints))
+        joint_rates = cache(lambda joint: rates(joints[joint]))
+
+        @cache
+        def watch(index: int, seen_from: int, to_obstacle: bool) -> Watch:
+            piece = self.pieces[index]
+            travel = _travel(piece.corners, steps(piece.joint, seen_from))
+            least = under if to_obstacle or self_under is None else self_under
+            if not (to_obstacle and headway):
+                return Watch(np.full(len(path), least), travel)
+            speed = np.linalg.norm(placed(piece.corners, joint_rates(piece.joint)), axis=2).max(axis=1)
+            more = np.maximum(headway * speed - least, 0)
+            return Watch(least + more, travel + np.abs(np.diff(more, prepend=more[0])).cumsum())
+
+        moving = [index for index, piece in enumerate(self.pieces) if piece.joint]
+        farthest = {index: watch(index, 0, True).under.max() if headway else under for index in moving}
+        found = self._convex_gaps(*self._among(obstacles, joints, farthest), path, watch)
+        for (number, soup), index in product(enumerate(obstacles), moving):
+            if isinstance(soup, Soup):
+                piece, shape = self.pieces[index], self.shapes.geometryObjects[index]
+                poses = joints[piece.joint] @ shape.placement.homogeneous
+                near = soup.gaps(shape.geometry, piece.planes, poses, *watch(index, 0, True))
+                found += [
+                    Gap(metres, sample, piece.link, soup.name, True, (number, item), point)
+                    for metres, sample, item, point in near
+                ]
         return found
 
     def _convex_gaps(
-        self, obstacles: list[Obstacle], path: np.ndarray, joints: list[np.ndarray], under: float
+        self,
+        shapes: pin.GeometryModel,
+        numbers: list[int],
+        path: np.ndarray,
+        watch: Callable[[int, int, bool], Watch],
     ) -> list[Gap]:
         """A pair is not measured again until one has moved enough, as the other sees it, for so small a gap."""
-        shapes, names = self._among(obstacles, joints, under)
+        names = [piece.link for piece in self.pieces] + [one.name for one in shapes.geometryObjects][len(self.pieces) :]
+        parts = [()] * len(self.pieces) + [(number,) for number in numbers]
         carriers = [shape.parentJoint for shape in shapes.geometryObjects]
         pairs = [sorted((pair.first, pair.second), key=carriers.__getitem__) for pair in shapes.collisionPairs]
-        steps = cache(partial(_steps, joints))
-        travel = cache(lambda index, seen_from: self._travel(index, steps(carriers[index], seen_from)))
-        data, placed, found = self.model.createData(), pin.GeometryData(shapes), []
+        data, state, found = self.model.createData(), pin.GeometryData(shapes), []
         due, sample = [(0, index) for index in range(len(pairs))], -1
         while due:
             if due[0][0] > sample:
                 sample = due[0][0]
-                pin.updateGeometryPlacements(self.model, data, shapes, placed, path[sample])
+                pin.updateGeometryPlacements(self.model, data, shapes, state, path[sample])
             index = heappop(due)[1]
-            (inner, outer), metres = pairs[index], pin.computeDistance(shapes, placed, index).min_distance
-            if metres < under and frozenset((names[inner], names[outer])) in self.nested:
-                ends = [
-                    (self._meshes[i], coal.Transform3s(placed.oMg[i].rotation, placed.oMg[i].translation))
-                    for i in (inner, outer)
-                ]
-                metres = coal.distance(*ends[0], *ends[1], coal.DistanceRequest(), coal.DistanceResult())
-            if metres < under:
-                found.append(Gap(metres, sample, names[outer], names[inner]))
-            moved = travel(outer, carriers[inner])
-            if (later := max(sample + 1, int(moved.searchsorted(moved[sample] + metres - under)))) < len(path):
+            inner, outer = pairs[index]
+            to_obstacle = bool(parts[inner]) or names[inner] in self.fixtures
+            under, moved = watch(outer, carriers[inner], to_obstacle)
+            nearest = pin.computeDistance(shapes, state, index)
+            metres = nearest.min_distance
+            if metres < under[sample] and frozenset((names[inner], names[outer])) in self.nested:
+                metres = self._mesh_gap(state, inner, outer)
+            if metres < under[sample]:
+                is_first = shapes.collisionPairs[index].first == outer
+                point = tuple(nearest.getNearestPoint1() if is_first else nearest.getNearestPoint2())
+                found.append(Gap(metres, sample, names[outer], names[inner], to_obstacle, parts[inner], point))
+            if (later := max(sample + 1, int(moved.searchsorted(moved[sample] + metres - under[sample])))) < len(path):
                 heappush(due, (later, index))
         return found
 
+    def _mesh_gap(self, state: pin.GeometryData, *pair: int) -> float:
+        ends = [(self._meshes[i], coal.Transform3s(state.oMg[i].rotation, state.oMg[i].translation)) for i in pair]
+        return coal.distance(*ends[0], *ends[1], coal.DistanceRequest(), coal.DistanceResult())
+
     def _among(
-        self, obstacles: list[Obstacle], joints: list[np.ndarray], under: float
-    ) -> tuple[pin.GeometryModel, list[str]]:
-        """A link is paired with an obstacle unless the ball around it stays clear of the obstacle's box."""
-        shapes, names = self.shapes.copy(), self._links.copy()
-        moving = [index for index, shape in enumerate(shapes.geometryObjects) if shape.parentJoint]
-        corners, carriers = np.array(self._corners)[moving], [shapes.geometryObjects[i].parentJoint for i in moving]
-        balls = zip(carriers, np.insert(corners.mean(axis=1), 3, 1, axis=1), strict=True)
+        self, obstacles: list[Obstacle | Soup], joints: list[np.ndarray], under: dict[int, float]
+    ) -> tuple[pin.GeometryModel, list[int]]:
+        """The arm's shapes and then the primitives, and which of the obstacles those are.
+
+        Each piece in `under` is paired with a primitive unless the ball around it stays so far from that one's box.
+        """
+        shapes, numbers = self.shapes.copy(), []
+        corners = np.array([self.pieces[index].corners for index in under])
+        balls = zip((self.pieces[i].joint for i in under), np.insert(corners.mean(axis=1), 3, 1, axis=1), strict=True)
         middles = np.array([(joints[joint].reshape(-1, 4) @ ball).reshape(-1, 4).T for joint, ball in balls])
-        reach = np.linalg.norm(corners[:, 0] - corners[:, -1], axis=1) / 2 + under
-        for obstacle in obstacles:
+        reach = np.linalg.norm(corners[:, 0] - corners[:, -1], axis=1) / 2 + list(under.values())
+        for number, obstacle in enumerate(obstacles):
+            if isinstance(obstacle, Soup):
+                continue
             pose, shape = transform(obstacle.placement), solid(obstacle)
-            shapes.addGeometryObject(pin.GeometryObject(obstacle.name, 0, pose, shape))
+            added = shapes.addGeometryObject(pin.GeometryObject(obstacle.name, 0, pose, shape))
             shape.computeLocalAABB()
             beyond = np.abs(pose.inverse().homogeneous[:3] @ middles) - shape.aabb_local.max_[:, None]
-            for index in compress(moving, (beyond.max(axis=1).min(axis=1) < reach).tolist()):
-                shapes.addCollisionPair(pin.CollisionPair(index, len(names)))
-            names.append(obstacle.name)
-        return shapes, names
+            for index in compress(under, (beyond.max(axis=1).min(axis=1) < reach).tolist()):
+                shapes.addCollisionPair(pin.CollisionPair(index, added))
+            numbers.append(number)
+        return shapes, numbers
 
-    def _joint_poses(self, path: np.ndarray) -> list[np.ndarray]:
+    def joint_poses(self, path: np.ndarray) -> list[np.ndarray]:
         """Each joint's (samples, 4, 4) matrices, after the base's. pinocchio would take a call for each sample."""
         poses = [np.broadcast_to(np.eye(4), (len(path), 4, 4))]
         for joint, (q, terms) in enumerate(zip(path.T, self._joint_terms, strict=True), 1):
@@ -219,12 +303,13 @@ class Arm:
             terms.append((model.jointPlacements[joint].homogeneous @ [np.eye(4), *moves]).reshape(4, 16))
         return terms
 
-    def _travel(self, index: int, steps: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        """No point of a shape moves farther between two samples than this rises between them."""
-        (changes, turns), corners = steps, self._corners[index]
-        middle = (changes.reshape(-1, 4) @ np.append(corners.mean(axis=0), 1)).reshape(-1, 3)
-        radius = np.linalg.norm(corners[0] - corners[-1]) / 2
-        return np.append(0.0, (np.sqrt(np.einsum("ni,ni->n", middle, middle)) + radius * turns).cumsum())
+
+def _travel(corners: np.ndarray, steps: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    """No point in a box moves farther between two samples than this rises between them."""
+    changes, turns = steps
+    middle = (changes.reshape(-1, 4) @ np.append(corners.mean(axis=0), 1)).reshape(-1, 3)
+    radius = np.linalg.norm(corners[0] - corners[-1]) / 2
+    return np.append(0.0, (np.sqrt(np.einsum("ni,ni->n", middle, middle)) + radius * turns).cumsum())
 
 
 def _steps(joints: list[np.ndarray], joint: int, seen_from: int) -> tuple[np.ndarray, np.ndarray]:

@@ -112,11 +112,18 @@ def _together(case: Case, rng: Rng) -> Trial:
         "retreat": rng.uniform(0.001, 0.08),
         "max_tilt": rng.uniform(1.5, 3),
         "clearance": rng.uniform(0, 0.02),
+        "self_clearance": rng.uniform(0, 0.01),
+        "headway": float(rng.choice((0.0, rng.uniform(0, 0.05)))),
+        "max_tool_speed": rng.uniform(0.25, 1.5),
+        "configuration": str(rng.choice(("keep", "any"))),
         "speed": rng.uniform(0.6, 1),
         "proposals": int(rng.choice((0, 1, 32))),
         "seed": int(rng.integers(2**62)),
     }
-    return Trial(case, case.goal, {name: value for name, value in options.items() if rng.random() < 0.35})
+    chosen = {name: value for name, value in options.items() if rng.random() < 0.35}
+    if "holding" in chosen:
+        chosen.setdefault("payload", 0.0)
+    return Trial(case, case.goal, chosen)
 
 
 HAZARDS: dict[str, Callable[[Case, Rng], Trial | None]] = {

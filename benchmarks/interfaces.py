@@ -103,7 +103,7 @@ def _obstacles(number: int, folder: Path) -> Rows:
 def _points(number: int, folder: Path) -> Rows:
     points = _around(number)
     yield "without_robot", partial(cnp.without_robot, points, HOME)
-    yield "make the scene", (make := lambda: cnp.Scene([SCREEN, cnp.PointCloud(points, name="cloud")]))
+    yield "make the scene", (make := lambda: cnp.Scene([SCREEN, cnp.PointCloud(points, 0.002, name="cloud")]))
     yield from _in_scene(make(), "cloud", folder)
 
 

@@ -13,18 +13,19 @@ EXAMPLES = 3  # Of each planner's failures.
 def summary(results: list[Result]) -> dict[str, float]:
     """Times are over all problems, and the motion's figures over those with a plan."""
     verdicts = [result.verdict for result in results if result.verdict]
+    gaps = [min(verdict.least_gap, verdict.least_self_gap) for verdict in verdicts]
     milliseconds = _plan_ms(results)
     return {
         "problems": len(results),
         "passed": sum(not verdict.faults for verdict in verdicts),
         "unsafe": sum(bool(verdict.faults) for verdict in verdicts),
-        "touching": sum(verdict.least_gap <= 0 for verdict in verdicts),
+        "touching": sum(gap <= 0 for gap in gaps),
         "in margins": sum(not (verdict.faults or verdict.lapses) for verdict in verdicts),
         **{f"p{rank} ms": float(np.percentile(milliseconds, rank)) for rank in (50, 95, 99)},
         "whole p50 ms": 1000 * float(np.median([result.attempt.whole_seconds for result in results])),
         "motion s": float(np.mean([verdict.motion_time for verdict in verdicts] or np.nan)),
         "path rad": float(np.mean([verdict.path_length for verdict in verdicts] or np.nan)),
-        "min gap mm": 1000 * min((verdict.least_gap for verdict in verdicts), default=np.nan),
+        "min gap mm": 1000 * min(gaps, default=np.nan),
     }
 
 

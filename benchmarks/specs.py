@@ -34,14 +34,23 @@ class Spec:
     hulls: bool = True  # Whether a link's mesh counts as its convex hull.
     nested: frozenset[frozenset[str]] = frozenset()  # But not in these pairs.
     has_capsules: bool = False  # Whether Franka's controller watches it.
-    ramps: np.ndarray | None = None  # Rows of the lower and upper ends, a and b. See `top_speeds`.
+    fixtures: frozenset[str] = frozenset()  # Links on the base that count as obstacles.
+    ramps: np.ndarray | None = None  # For each firmware, rows of the lower and upper ends, a and b. See `top_speeds`.
+    tool_speed: float = np.inf
+    torque_rate: np.ndarray | float = np.inf
     mimics: list[tuple[int, int, float, float]] = field(default_factory=list)  # Joint, driver, multiplier, offset.
 
     @cached_property
     def arm(self) -> Arm:
         arm = Arm(self.urdf, self.ignored, self.packages, {*self.joints, *self.fingers}, hulls=self.hulls)
         arm.nested = self.nested
+        arm.fixtures = self.fixtures
         return arm
+
+    @cached_property
+    def capsules(self) -> Arm:
+        """The arm as Franka's controller sees it."""
+        return self.arm.as_capsules(f"{self.name}_", franka.CAPSULES, franka.CAPSULE_PAIRS)
 
     @cached_property
     def columns(self) -> list[int]:
@@ -58,33 +67,40 @@ class Spec:
         return path
 
     def top_speeds(self, q: np.ndarray, qd: np.ndarray) -> np.ndarray:
-        """At a distance d from an end, the speed towards it is at most sqrt(2 a d) - b."""
+        """At a distance d from an end, the speed towards it is at most sqrt(2 a d) - b, on every firmware."""
         if self.ramps is None:
             return self.velocity
-        lower, upper, a, b = self.ramps
-        return np.clip(np.sqrt(2 * a * np.where(qd > 0, upper - q, q - lower).clip(0)) - b, 1e-9, self.velocity)
+        speeds = [
+            np.sqrt(2 * a * np.where(qd > 0, upper - q, q - lower).clip(0)) - b for lower, upper, a, b in self.ramps
+        ]
+        return np.clip(np.min(speeds, axis=0), 1e-9, self.velocity)
 
 
-def _franka(name: str, urdf: Path, srdf: Path, *limits: np.ndarray, ramps: np.ndarray | None = None) -> Spec:
+def _franka(
+    name: str, urdf: Path, srdf: Path, *limits: np.ndarray, tool_speed: float, ramps: np.ndarray | None = None
+) -> Spec:
     joints = tuple(f"{name}_joint{number}" for number in range(1, 8))
     fingers = {f"{name}_finger_joint{number}": 0.04 for number in (1, 2)}
     lower, upper, velocity, acceleration, jerk = limits
     return Spec(
         name, urdf, f"{name}_hand_tcp", joints, fingers, lower, upper, velocity, acceleration, jerk, franka.TORQUE,
         disabled_pairs(srdf), (franka.PACKAGES, urdf.parent), has_capsules=True, ramps=ramps,
+        tool_speed=tool_speed, torque_rate=franka.TORQUE_RATE,
     )  # fmt: skip
 
 
 PANDA = _franka(
-    "panda", franka.URDF, franka.SRDF, franka.LOWER, franka.UPPER, franka.VELOCITY, franka.ACCELERATION, franka.JERK
+    "panda",
+    franka.URDF,
+    franka.SRDF,
+    franka.LOWER,
+    franka.UPPER,
+    franka.VELOCITY,
+    franka.ACCELERATION,
+    franka.JERK,
+    tool_speed=1.7,
 )
 
-_FR3_RAMPS = np.array([
-    [-2.9007, -1.8361, -2.9007, -3.0770, -2.8763, 0.4398, -3.0508],
-    [2.9007, 1.8361, 2.9007, -0.1169, 2.8763, 4.6216, 3.0508],
-    [6, 2.585, 3.5, 4, 17, 5.5, 17],
-    [0.6599, 0.2517, 0.2, 0.3533, 0.5757, 0.4878, 0.4628],
-])  # fmt: skip
 FR3 = _franka(
     "fr3",
     Path(cnp.__file__).parent / "robots/fr3/robot.urdf",  # Franka's own file needs xacro.
@@ -94,7 +110,8 @@ FR3 = _franka(
     np.array([2.62, 2.62, 2.62, 2.62, 5.26, 4.18, 5.26]),
     np.full(7, 10.0),
     np.full(7, 5000.0),
-    ramps=_FR3_RAMPS,
+    tool_speed=3.0,
+    ramps=franka.FR3_RAMPS,
 )
 
 _UR = franka.PACKAGES / "example-robot-data/robots/ur_description"
@@ -134,8 +151,10 @@ def imported(robot: cnp.Robot, urdf: Path, packages: list[Path]) -> Spec:
     mimics = [
         (index(m.joint), index(m.driver), m.multiplier, m.offset) for m in robot.mimics if m.joint in robot.joint_names
     ]
+    fixtures = frozenset(robot.fixtures.names)
     return Spec(
         robot.name, urdf, robot.tool, robot.joint_names, dict(zip(robot.finger_names, robot.fingers, strict=True)),
         limits.lower, limits.upper, limits.velocity, limits.acceleration, limits.jerk, limits.effort,
-        frozenset(ignored), tuple(packages), hulls=False, mimics=mimics,
+        frozenset(ignored), tuple(packages), hulls=False, mimics=mimics, fixtures=fixtures,
+        tool_speed=robot.max_tool_speed, torque_rate=np.inf if robot.torque_rate is None else robot.torque_rate,
     )  # fmt: skip

@@ -5,10 +5,21 @@ import numpy as np
 import pinocchio as pin
 from demands import Demands
 from gaps import solid, transform
+from specs import Spec
 
 
-def torque_share(model: pin.Model, path: np.ndarray, demands: Demands) -> float:
-    """The largest share of a joint's limit, at all but the first and last of positions a controller's cycle apart."""
+def torque_share(torques: np.ndarray, spec: Spec) -> float:
+    """The largest share of a joint's limit."""
+    return float((np.abs(torques) / spec.torque).max())
+
+
+def torque_rate_share(torques: np.ndarray, spec: Spec) -> float:
+    """The same for the changes in torques that are a cycle apart."""
+    return float((np.abs(np.diff(torques, axis=0)) / franka.CYCLE / spec.torque_rate).max())
+
+
+def needed_torques(model: pin.Model, path: np.ndarray, demands: Demands) -> np.ndarray:
+    """A row for all but the first and last of positions that are a controller's cycle apart."""
     spec = demands.spec
     model, tool = model.copy(), model.frames[model.getFrameId(spec.tool, pin.BODY)]
     model.inertias[tool.parentJoint] += (tool.placement * demands.tool).act(_payload(demands))
@@ -17,7 +28,7 @@ def torque_share(model: pin.Model, path: np.ndarray, demands: Demands) -> float:
     torques = torques[spec.columns[: len(spec.joints)]]
     for joint, driver, multiplier, _ in spec.mimics:
         torques[driver], torques[joint] = torques[driver] + multiplier * torques[joint], 0.0
-    return float((np.abs(torques.T) / spec.torque).max())
+    return torques.T
 
 
 def _payload(demands: Demands) -> pin.Inertia:

@@ -14,7 +14,7 @@ from generated import obstacles_of
 from problem_file import Obstacle
 from soups import Soup
 from specs import PANDA, SHIPPED, Spec
-from torques import torque_share
+from torques import needed_torques, torque_share
 
 import cnp_planner as cnp
 from cnp_planner.learning.problems import Case, cases
@@ -57,6 +57,9 @@ def trials(feature: str, seed: int, spec: Spec = PANDA) -> Iterator[Trial]:
 def judged(trial: Trial, trajectory: cnp.Trajectory, spec: Spec | None = None) -> tuple[list[str], list[str]]:
     """The faults and the lapses. `spec` is for an arm that is not shipped."""
     q, demands = trajectory.sample(CYCLE).q, trial.demands._replace(spec=spec) if spec else trial.demands
+    demands = demands._replace(least_gap=trajectory.least_gap, least_self_gap=trajectory.least_self_gap)
+    if "qd0" in trial.options:  # A moving start may lack the headway that is asked for.
+        demands = demands._replace(headway=trajectory.headway)
     goal = trial.goal[trajectory.goal_index] if isinstance(trial.goal, list) else trial.goal
     target = np.asarray(goal.position) if isinstance(goal, cnp.PositionGoal) else pin.SE3(goal.matrix)
     clearance = trial.options.get("clearance", checker.CLEARANCE)
@@ -86,7 +89,7 @@ def _held(case: Case, rng: Rng) -> Trial | None:
         cnp.Capsule(radius, height / 2, **label),
         cnp.Sphere(radius, **label),
     ]
-    return _if_valid(Trial(case, case.goal, {"holding": shapes[rng.integers(len(shapes))]}))
+    return _if_valid(Trial(case, case.goal, {"holding": shapes[rng.integers(len(shapes))], "payload": 0.0}))
 
 
 def _placed(case: Case, rng: Rng) -> Trial | None:
@@ -100,9 +103,8 @@ def _placed(case: Case, rng: Rng) -> Trial | None:
     plates = [
         cnp.Box((0.15, 0.15, 0.01), pose=end @ below, name=name) for end, name in zip(ends, SUPPORTS, strict=True)
     ]
-    return _if_valid(
-        Trial(case._replace(scene=case.scene.add(*plates)), case.goal, {"holding": parts[rng.integers(2)]})
-    )
+    options = {"holding": parts[rng.integers(2)], "payload": 0.0}
+    return _if_valid(Trial(case._replace(scene=case.scene.add(*plates)), case.goal, options))
 
 
 def _payload(case: Case, rng: Rng) -> Trial | None:
@@ -142,7 +144,7 @@ def _tilt(case: Case, rng: Rng) -> Trial | None:
         q0 = cnp.inverse_kinematics(start, scene=case.scene, robot=case.robot, holding=cube)
     except cnp.PlanningError:
         return None
-    return _if_valid(Trial(case._replace(q0=q0), case.goal, {"holding": cube, "max_tilt": TILT}))
+    return _if_valid(Trial(case._replace(q0=q0), case.goal, {"holding": cube, "payload": 0.0, "max_tilt": TILT}))
 
 
 def _moving(case: Case, rng: Rng) -> Trial | None:
@@ -181,7 +183,8 @@ def _if_valid(trial: Trial) -> Trial | None:
     for gap in arm.gaps(obstacles, ends, _LEAST_GAP):
         if (gap.link, gap.other) != ("part", SUPPORTS[gap.sample]):
             return None
-    return trial if all(torque_share(arm.model, end[None][[0, 0, 0]], demands) < _MOST_TORQUE for end in ends) else None
+    holding = np.vstack([needed_torques(arm.model, np.tile(end, (3, 1)), demands) for end in ends])
+    return trial if torque_share(holding, demands.spec) < _MOST_TORQUE else None
 
 
 def _has_line(case: Case, q: np.ndarray) -> bool:
@@ -199,7 +202,7 @@ def _has_line(case: Case, q: np.ndarray) -> bool:
             return False
         line.append(at)
     path = np.array(line[1:])
-    folded = spec.has_capsules and checker.capsules().gaps((), path, 0.0)
+    folded = spec.has_capsules and spec.capsules.gaps((), path, 0.0)
     return not (folded or arm.gaps(obstacles_of(case.scene), path, checker.CLEARANCE))
 
 
