@@ -72,7 +72,7 @@ def add_robot_and_scene(add: Callable[..., Any]) -> None:
 
 def robot_from(options: dict[str, Any]) -> Robot:
     """Take the robot's options out of `options`, and load it."""
-    from cnp_planner.world.robot import load_robot
+    from cnp_planner.world.loading import load_robot
 
     given = {key: options.pop(key) for key in ("robot", "tool", "base", "srdf", "package_dirs") if key in options}
     with warnings.catch_warnings(record=True) as caught:
@@ -84,14 +84,14 @@ def robot_from(options: dict[str, Any]) -> Robot:
 
 def scene_from(path: str | None, robot: Robot) -> Scene:
     """The scene in a file, or an empty one. A MoveIt scene may use any frame that is fixed to this robot's base."""
-    from cnp_planner.world.moveit_scene import read_cell
+    from cnp_planner.formats.moveit_scene import read_cell
 
     return read_cell(path, robot).scene
 
 
 def joints_from(value: Any, option: str, robot: Robot) -> list[float]:
     """The arm's positions and then the fingers', from a `Joints` option."""
-    from cnp_planner.planning.joints import positions
+    from cnp_planner.world.joint_values import positions
 
     joints, fingers = positions(robot.home if value == HOME else value, option, robot)
     return [*joints, *fingers]

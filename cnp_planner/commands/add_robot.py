@@ -34,9 +34,9 @@ def add_to(commands: Any) -> None:
 
 
 def _run(urdf: str, out: str, **options: Any) -> None:
+    from cnp_planner.formats.robot_folder import DESCRIPTION_FILE
     from cnp_planner.world.importer import import_robot
     from cnp_planner.world.importing.report import assumptions, fit_table
-    from cnp_planner.world.robot_folder import DESCRIPTION_FILE
 
     folder = Path(out).expanduser()
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

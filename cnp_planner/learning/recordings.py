@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from cnp_planner.formats.reading import reading
+from cnp_planner.formats.trajectory_file import parse_trajectory
 from cnp_planner.learning.joint_table import parse_joint_table
 from cnp_planner.planning.ranges import continuous_joints
 from cnp_planner.planning.trajectory import Trajectory
-from cnp_planner.planning.trajectory_file import parse_trajectory
-from cnp_planner.world.reading import reading
 from cnp_planner.world.robot import Robot
 
 LIMIT_TOLERANCE = 1e-3

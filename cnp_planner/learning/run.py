@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from cnp_planner.files import write_whole
+from cnp_planner.formats.documents import parse_document
+from cnp_planner.formats.reading import reading
 from cnp_planner.learning.cell import Cell
 from cnp_planner.planning.packing import packed
-from cnp_planner.world.documents import parse_document
-from cnp_planner.world.reading import reading
 
 
 class Run:

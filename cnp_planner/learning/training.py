@@ -11,10 +11,11 @@ from typing import Any
 from cnp_planner.cores import usable_cores
 from cnp_planner.extras import needs_extra
 from cnp_planner.files import write_whole
+from cnp_planner.formats.moveit_scene import read_cell
 from cnp_planner.kernels.records import POINTS
 from cnp_planner.world.checks import MAX_SEED, number, refusal, whole
-from cnp_planner.world.moveit_scene import read_cell
-from cnp_planner.world.robot import Robot, load_robot
+from cnp_planner.world.loading import load_robot
+from cnp_planner.world.robot import Robot
 
 with needs_extra("train"):
     import onnxscript  # noqa: F401  torch would miss it only at the export, after all the training.

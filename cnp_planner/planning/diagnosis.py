@@ -16,10 +16,10 @@ from cnp_planner.planning.packing import body_names
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.ranges import free_joints
 from cnp_planner.world.checks import MAX_LENGTH
+from cnp_planner.world.cloud import PointCloud
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
-from cnp_planner.world.soups import PointCloud
 
 MOST_LISTED, MOST_COMPARED = 8, 1000  # Names.
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cnp_planner.world.cloud import PointCloud
+from cnp_planner.world.mesh import Mesh
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
-from cnp_planner.world.soups import Mesh, PointCloud
 
 CELLS = 18  # The most spheres.
 SIDES = 32  # A prism of so many sides stands out of its cylinder by 0.5% of the radius.

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cnp_planner.formats.documents import check_keys, parse_document, within
+from cnp_planner.formats.reading import reading, reading_bytes
+from cnp_planner.formats.ros_fields import items
 from cnp_planner.kernels import steps
 from cnp_planner.kernels.features import STATE
 from cnp_planner.kernels.goals import WANTED
@@ -14,10 +17,7 @@ from cnp_planner.kernels.lanes import WIDTH
 from cnp_planner.kernels.records import POINTS, PROBES
 from cnp_planner.planning.runtime import open_session
 from cnp_planner.world.checks import coordinates, refusal, whole
-from cnp_planner.world.documents import check_keys, parse_document, within
-from cnp_planner.world.reading import reading, reading_bytes
-from cnp_planner.world.robot import SHIPPED, Robot
-from cnp_planner.world.ros_fields import items
+from cnp_planner.world.robot import Robot
 
 if TYPE_CHECKING:
     from cnp_planner.planning.problem import Problem
@@ -95,8 +95,7 @@ def model_for(robot: Robot, model: Any) -> Model | None:
 
 @lru_cache(maxsize=32)
 def _own_model(robot: Robot) -> Model | None:
-    folder = robot.folder / FOLDER
-    return _load(folder, robot, None) if folder.exists() or robot.folder.parent == SHIPPED else None
+    return None if robot.model_folder is None else _load(robot.model_folder, robot, None)
 
 
 @lru_cache(maxsize=8)

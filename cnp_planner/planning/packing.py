@@ -107,10 +107,10 @@ def _template(robot: Robot, held_size: tuple[int, int] | None) -> _Template:
     _check_size(robot, bodies)
     pin.framesForwardKinematics(robot.model, data, q)
     chain = _set_chain(record, robot, data, q)
-    _set_folds(record, robot, chain, data.oMf[ids[robot.own_tool]].translation)
+    _set_folds(record, robot, chain, data.oMf[ids[robot.own_tools[0]]].translation)
     inverses = np.array([frame.inverse().homogeneous for frame in chain])
     record["tool"] = _flat(inverses[-1] @ data.oMf[ids[robot.tool]].homogeneous)
-    record["tip"] = (inverses[-1] @ data.oMf[ids[robot.own_tool]].homogeneous)[:3, 3]
+    record["tip"] = (inverses[-1] @ data.oMf[ids[robot.own_tools[0]]].homogeneous)[:3, 3]
     links = [ids[body.name] for body in bodies]
     record["frame"][: len(links)] = frames = [_carrier(robot, robot.model.frames[link].parentJoint) for link in links]
     record["pad"][first_shell : len(bodies)] = [shell.radius for shell in robot.shells]

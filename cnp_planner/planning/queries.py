@@ -8,7 +8,6 @@ from cnp_planner.kernels.outcomes import FOUND, GOALS_ONLY
 from cnp_planner.kernels.queries import mark_own_points, nearest_pair
 from cnp_planner.planning.arrays import world_of
 from cnp_planner.planning.diagnosis import failure, overlap, pair_names
-from cnp_planner.planning.joints import positions
 from cnp_planner.planning.margins import CLEARANCE, checked_margins
 from cnp_planner.planning.packing import packed
 from cnp_planner.planning.problem import Problem
@@ -20,12 +19,13 @@ from cnp_planner.planning.request import (
     checked_scene,
     keeps_branch,
 )
+from cnp_planner.world.bvh import as_triples
 from cnp_planner.world.checks import MAX_SEED, length, whole
+from cnp_planner.world.joint_values import positions
+from cnp_planner.world.loading import AnyRobot
 from cnp_planner.world.pose import Pose, as_pose
-from cnp_planner.world.robot import AnyRobot
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import ORIGIN, Shape
-from cnp_planner.world.soups import as_triples
 
 
 class Nearest(NamedTuple):

@@ -10,14 +10,16 @@ from cnp_planner.kernels.goals import MOST_GOALS
 from cnp_planner.planning.errors import UnreachableGoal
 from cnp_planner.planning.floor import floor_for
 from cnp_planner.planning.goals import JointGoal, PositionGoal, joint_row, pose_row, position_row
-from cnp_planner.planning.joints import check_limits, positions, velocities
+from cnp_planner.planning.joints import check_limits
 from cnp_planner.planning.margins import Margins, checked_margins, metres
 from cnp_planner.planning.model import Model, model_for
 from cnp_planner.planning.packing import EMPTY_HANDED, Load, packed
 from cnp_planner.planning.ranges import planned_range, shifted, unwound
 from cnp_planner.world.checks import MAX_LENGTH, MAX_SEED, coordinates, number, plain, refusal, whole
+from cnp_planner.world.joint_values import positions, velocities
+from cnp_planner.world.loading import load_robot
 from cnp_planner.world.pose import as_pose
-from cnp_planner.world.robot import Robot, load_robot
+from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Shape
 

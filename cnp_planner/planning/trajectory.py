@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
+from cnp_planner.formats.reading import reading
 from cnp_planner.kernels.curves import sample_curve
 from cnp_planner.kernels.records import TASK
 from cnp_planner.kernels.steps import recheck
@@ -17,9 +18,9 @@ from cnp_planner.planning.packing import Load
 from cnp_planner.planning.ranges import shifted, unwound
 from cnp_planner.planning.request import checked_scene
 from cnp_planner.world.checks import number, refusal
+from cnp_planner.world.loading import load_robot
 from cnp_planner.world.pose import Pose
-from cnp_planner.world.reading import reading
-from cnp_planner.world.robot import Robot, load_robot
+from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Shape
 
@@ -110,13 +111,13 @@ class Trajectory:
 
         An earlier file stays whole if this fails.
         """
-        from cnp_planner.planning.trajectory_file import write_trajectory
+        from cnp_planner.formats.trajectory_file import write_trajectory
 
         self.to_csv(path) if _is_csv(path) else write_trajectory(path, self)
 
     def to_csv(self, path: str | os.PathLike[str], dt: float = 0.001) -> None:
         """Write `sample(dt)` at full precision, with a header: the time, positions, velocities and accelerations."""
-        from cnp_planner.planning.trajectory_samples import write_csv
+        from cnp_planner.formats.trajectory_samples import write_csv
 
         write_csv(path, self, dt)
 
@@ -125,7 +126,7 @@ class Trajectory:
 
         By default the points are the spline's knots, through which cubic or quintic interpolation gives this curve.
         """
-        from cnp_planner.planning.trajectory_samples import ros_message
+        from cnp_planner.formats.trajectory_samples import ros_message
 
         return ros_message(self, dt)
 
@@ -141,7 +142,7 @@ class Trajectory:
 
         `robot` is needed only for one that is not shipped. A ValueError names the file and what is wrong with it.
         """
-        from cnp_planner.planning.trajectory_file import parse_trajectory
+        from cnp_planner.formats.trajectory_file import parse_trajectory
 
         given = None if robot is None else load_robot(robot)
         with reading(path) as text:

@@ -7,7 +7,7 @@ from cnp_planner.sim.client import pybullet
 from cnp_planner.sim.gauge import TOLERANCE, Gauge
 from cnp_planner.sim.simulator import Pair, Simulator
 from cnp_planner.world.checks import MAX_LENGTH
-from cnp_planner.world.soups import Mesh
+from cnp_planner.world.mesh import Mesh
 
 
 def resting_pairs(gauge: Gauge) -> list[set[Pair]]:

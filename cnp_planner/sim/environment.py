@@ -17,8 +17,9 @@ from cnp_planner.sim.episodes import episode
 from cnp_planner.sim.observations import COLLIDED, Observation, as_goals, goal_errors, goal_of
 from cnp_planner.sim.simulator import Simulator
 from cnp_planner.world.checks import MAX_SEED, number, numbers, refusal
+from cnp_planner.world.loading import load_robot
 from cnp_planner.world.pose import Pose
-from cnp_planner.world.robot import Robot, load_robot
+from cnp_planner.world.robot import Robot
 
 Info = dict[str, Any]
 

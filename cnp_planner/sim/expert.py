@@ -12,7 +12,8 @@ from cnp_planner.sim.drive import PERIOD, TICKS, Drive
 from cnp_planner.sim.observations import Observation, pose_of, scene_of, wrapped
 from cnp_planner.sim.simulator import STEP
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.robot import Robot, load_robot
+from cnp_planner.world.loading import load_robot
+from cnp_planner.world.robot import Robot
 
 SPEED = 0.95  # Leaves a tenth of the acceleration for corrections.
 TIMEOUT = 10.0

@@ -12,9 +12,10 @@ import numpy as np
 from scipy.spatial import ConvexHull, KDTree
 
 from cnp_planner.sim.client import Client, pybullet
+from cnp_planner.world.cloud import PointCloud
+from cnp_planner.world.mesh import Mesh
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
-from cnp_planner.world.soups import Mesh, PointCloud
 
 BASE = -1  # pybullet's index for a body's root link.
 NO_SHAPE = -1

@@ -15,12 +15,12 @@ from torch import Tensor, nn
 
 from cnp_planner import flow
 from cnp_planner.files import write_whole
+from cnp_planner.formats.documents import check_keys, parse_document
+from cnp_planner.formats.reading import reading, reading_bytes
 from cnp_planner.video.devices import Replayed, best_device, has_bf16
 from cnp_planner.video.networks import LEVELS, SCALE, Design, Field, Moments, baseline, blend
 from cnp_planner.video.pixels import luma
 from cnp_planner.world.checks import refusal, whole
-from cnp_planner.world.documents import check_keys, parse_document
-from cnp_planner.world.reading import reading, reading_bytes
 
 FORMAT = 1
 DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"

@@ -11,9 +11,9 @@ import safetensors.numpy
 
 from cnp_planner import flow
 from cnp_planner.files import write_whole
+from cnp_planner.formats.documents import parse_document
+from cnp_planner.formats.reading import reading
 from cnp_planner.video.footage import Snippets
-from cnp_planner.world.documents import parse_document
-from cnp_planner.world.reading import reading
 
 
 class Run:

@@ -6,9 +6,9 @@ import viser
 
 from cnp_planner.viewer.session import Arrangement, Session
 from cnp_planner.viewer.solids import draw, grip_of, placing, pose_of
+from cnp_planner.world.bvh import BvhShape
 from cnp_planner.world.checks import MAX_LENGTH
 from cnp_planner.world.shapes import Shape
-from cnp_planner.world.soups import Soup
 
 COLOUR, SELECTED = (205, 170, 120), (70, 140, 235)
 FARTHEST = 0.99 * MAX_LENGTH  # A pose beyond that is refused.
@@ -51,8 +51,8 @@ class Obstacles:
     def _draw_resting(self, shapes: dict[int, Shape]) -> None:
         """Each mesh and cloud is a group of its own, which is sent again only if it has changed."""
         groups: dict[str, dict[int, Shape]]
-        groups = {str(index): {index: shape} for index, shape in shapes.items() if isinstance(shape, Soup)}
-        groups["primitives"] = {index: shape for index, shape in shapes.items() if not isinstance(shape, Soup)}
+        groups = {str(index): {index: shape} for index, shape in shapes.items() if isinstance(shape, BvhShape)}
+        groups["primitives"] = {index: shape for index, shape in shapes.items() if not isinstance(shape, BvhShape)}
         for key, (group, node) in list(self._drawn.items()):
             if groups.get(key) != group:
                 node.remove()

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import viser
 
-from cnp_planner.planning.joints import check_limits, positions
+from cnp_planner.planning.joints import check_limits
 from cnp_planner.viewer.opening import example_scene, first_goal
 from cnp_planner.viewer.page import Page
 from cnp_planner.viewer.session import Session
 from cnp_planner.world.checks import whole
+from cnp_planner.world.joint_values import positions
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
 

@@ -9,9 +9,10 @@ import trimesh
 import viser
 from scipy.spatial.transform import Rotation
 
+from cnp_planner.world.cloud import PointCloud
+from cnp_planner.world.mesh import Mesh
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
-from cnp_planner.world.soups import Mesh, PointCloud
 
 Colour = tuple[int, int, int]
 Clicked = Callable[[int], Awaitable[None]]

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass, field
 from math import inf
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Ramps:
 
 @dataclass(frozen=True)
 class Mimic:
-    """`joint` is always at multiplier * `driver` + offset. Both are arm joints, or both are fingers."""
+    """`joint` is always at multiplier * `driver` + offset. Both are fingers, or the driver is a planned joint."""
 
     joint: str
     driver: str  # never a mimic itself
@@ -64,6 +64,16 @@ class Mimic:
 
 
 @dataclass(frozen=True, eq=False)
+class Round:
+    """The exact capsule or cylinder that one of a body's hulls encloses. A sphere is a capsule whose ends coincide."""
+
+    hull: int
+    kind: Literal["capsule", "cylinder"]
+    ends: np.ndarray  # (2, 3): its axis, in the link's frame
+    radius: float
+
+
+@dataclass(frozen=True, eq=False)
 class Body:
     """A link's collision model, in metres in the link's frame."""
 
@@ -73,6 +83,7 @@ class Body:
     overshoot: float  # no point of a sphere is farther than this from the hulls
     excess: float = 0.0  # about how far the hulls stand out of the link's hollows, where that was measured
     filled: int = 0  # 1 if it counts as the one hull around its hulls, except in a snug pair
+    rounds: tuple[Round, ...] = ()  # these count in place of their hulls
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +101,8 @@ class Description:
 
     name: str
     tool: str
-    joint_names: tuple[str, ...]  # the arm's joints, base to tip
-    finger_names: tuple[str, ...]  # the movable joints off that chain
+    joint_names: tuple[str, ...]  # the planned joints: those between the root and a tool, each after its parent
+    finger_names: tuple[str, ...]  # the joints that stand still during a plan: in a hand, and then the others
     fingers: tuple[float, ...]  # their default positions
     home: np.ndarray
     limits: Limits
@@ -100,6 +111,9 @@ class Description:
     shells: tuple[Shell, ...]  # base to tip; empty where the controller has none
     shell_pairs: tuple[tuple[int, int], ...]  # indices i < j of the shells that must be kept apart
     _: KW_ONLY
+    other_tools: tuple[str, ...] = ()
+    linkage_names: tuple[str, ...] = ()  # the joints that lead to no tool, but mimic a planned one
+    locked: dict[str, float] = field(default_factory=dict)  # joints that were made fixed, and at what positions
     snug_pairs: tuple[tuple[int, int, float], ...] = ()  # pairs whose spheres often overlap, and by how much
     ramps: Ramps | None = None
     max_tool_speed: float = inf  # m/s
@@ -108,3 +122,7 @@ class Description:
     fixtures: Scene = field(default_factory=Scene)  # what the URDF fixes to the base, such as a wall
     assumed: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by limit, the joints where it is a guess
     notes: tuple[str, ...] = ()  # what else the importer decided
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        return self.tool, *self.other_tools

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from cnp_planner.files import write_whole
-from cnp_planner.world.description_file import format_description
-from cnp_planner.world.documents import within
+from cnp_planner.formats.documents import within
+from cnp_planner.formats.robot_file import format_description
+from cnp_planner.formats.robot_folder import DESCRIPTION_FILE, UNFINISHED_FILE, URDF_FILE
 from cnp_planner.world.importing.arm import Arm, build_arm
 from cnp_planner.world.importing.collision import fit_collision_model
 from cnp_planner.world.importing.fixtures import fixture_entries
@@ -24,8 +25,8 @@ from cnp_planner.world.importing.srdf import read_srdf
 from cnp_planner.world.importing.tool import evident_tool
 from cnp_planner.world.importing.tree import Tree
 from cnp_planner.world.importing.urdf import read_urdf
-from cnp_planner.world.robot import Robot, read_robot
-from cnp_planner.world.robot_folder import DESCRIPTION_FILE, UNFINISHED_FILE, URDF_FILE
+from cnp_planner.world.loading import read_robot
+from cnp_planner.world.robot import Robot
 
 
 class Extras(NamedTuple):

@@ -1,27 +1,26 @@
-"""A robot arm, and loading one from its folder."""
+"""A robot: a tree of joints, with its limits and its collision model."""
 
-import os
 import threading
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
 from numpy.typing import ArrayLike
 
+from cnp_planner.formats.robot_folder import URDF_FILE, check_tool
 from cnp_planner.world.checks import refusal
 from cnp_planner.world.description import Body, Description, Mimic
-from cnp_planner.world.importing.options import Options
 from cnp_planner.world.placing import SceneAtRoot, shifted_model, shifted_scene
 from cnp_planner.world.pose import Pose, as_pose
-from cnp_planner.world.robot_folder import DESCRIPTION_FILE, URDF_FILE, check_tool, read_folder
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import ORIGIN
 
-__all__ = ["Body", "Mimic", "Robot", "load_robot"]
+__all__ = ["Body", "Mimic", "Robot"]
 
 SHIPPED = Path(__file__).resolve().parents[1] / "robots"
 _LOADING = threading.Lock()
@@ -32,8 +31,8 @@ class Robot(Description):
     """An arm's kinematics, limits and collision model. Get one from `load_robot`."""
 
     folder: Path
-    model: pin.Model  # arm joints first, then fingers
-    own_tool: str  # the folder's, whichever is in use
+    model: pin.Model  # its joints are `joint_names`, `finger_names` and then `linkage_names`
+    own_tools: tuple[str, ...]  # those that its controller and its model know, whichever are in use
     root: Pose = ORIGIN  # the URDF's root link, in the frame that poses and `model` are in
     base: str | None = None  # the link that was chosen as that frame
     _source: "Robot | None" = field(default=None, init=False)  # what `with_tool` or `with_base` made it from
@@ -44,15 +43,29 @@ class Robot(Description):
         """Its mesh paths are relative: pinocchio finds them with `package_dirs=[str(robot.folder)]`."""
         return self.folder / URDF_FILE
 
-    def tool_pose(self, q: ArrayLike) -> np.ndarray:
-        """The tool's 4x4 pose in the base frame, for arm joint positions `q`. Safe to call from many threads."""
+    @property
+    def model_folder(self) -> Path | None:
+        """That of its own proposal model, if it has one that applies."""
+        folder = self.folder / "model"
+        return folder if folder.exists() or self.folder.parent == SHIPPED else None
+
+    def configuration(self, q: ArrayLike, fingers: Sequence[float] | None = None) -> np.ndarray:
+        """The positions of all of `model`'s joints, from those of the planned ones and of the fingers."""
+        planned = np.asarray(q, float)
+        drivers = {mimic.joint: mimic for mimic in self.mimics}
+        mimics = [drivers[name] for name in self.linkage_names]
+        linkages = [mimic.position(planned[self.joint_names.index(mimic.driver)]) for mimic in mimics]
+        return np.concatenate([planned, self.fingers if fingers is None else fingers, linkages])
+
+    def tool_pose(self, q: ArrayLike, tool: str | None = None) -> np.ndarray:
+        """A tool's 4x4 pose in the base frame, for arm joint positions `q`. Safe to call from many threads."""
         try:
-            data, positions, arm, frame = self._per_thread.workspace
+            data, positions, arm, frames = self._per_thread.workspace
         except AttributeError:
-            data, positions, arm, frame = self._per_thread.workspace = self._new_workspace()
+            data, positions, arm, frames = self._per_thread.workspace = self._new_workspace()
         arm[:] = q
         pin.forwardKinematics(self.model, data, positions)
-        return pin.updateFramePlacement(self.model, data, frame).homogeneous
+        return pin.updateFramePlacement(self.model, data, frames[tool or self.tool]).homogeneous
 
     def with_tool(self, tool: str) -> "Robot":
         """The same robot, with goals that refer to another frame fixed to its last joint."""
@@ -75,74 +88,19 @@ class Robot(Description):
             )
         return _joined(scene, self.fixtures) if self.fixtures else scene
 
-    def _new_workspace(self) -> tuple[pin.Data, np.ndarray, np.ndarray, int]:
+    def _new_workspace(self) -> tuple[pin.Data, np.ndarray, np.ndarray, dict[str, int]]:
         positions = np.zeros(self.model.nq)
         arm = positions[: len(self.joint_names)]
-        return self.model.createData(), positions, arm, frame_ids(self.model)[self.tool]
+        return self.model.createData(), positions, arm, frame_ids(self.model)
 
     def __repr__(self) -> str:
         base = "" if self.base is None else f", base={self.base!r}"
         return f"Robot({self.name!r}, tool={self.tool!r}{base})"
 
     def __reduce__(self) -> tuple[Any, ...]:
+        from cnp_planner.world.loading import load_robot
+
         return load_robot, (self.folder, self.tool, self.base)
-
-
-AnyRobot = Robot | str | os.PathLike[str]
-
-
-def load_robot(
-    robot: AnyRobot = "panda", tool: str | None = None, base: str | None = None, **options: Unpack[Options]
-) -> Robot:
-    """Load a shipped robot by name, or any robot from its folder or URDF. The same arguments give the same object.
-
-    A `Robot`, given alone, is returned as it is.
-
-    `tool` names the frame that goals refer to. In a folder it is any frame fixed to the last arm joint, and by default
-    the folder's own. In a URDF it is any frame: the arm is the joints that lead to it.
-
-    `base` names the link whose frame all poses and scenes are in, such as a UR controller's "base". It is any link that
-    no joint moves, and by default the URDF's root. Gravity stays along the root's -z.
-
-    A URDF is imported once and then cached. Its `options` are `package_dirs`, where meshes are looked for; `srdf`,
-    which names the links that may touch; `unchecked_links`, whose geometry is left out; the limits `lower`, `upper`,
-    `velocity`, `acceleration`, `jerk`, `effort`, `torque_rate` and `max_tool_speed`; `home`; and `fingers`.
-    A warning lists whatever had to be assumed, for a URDF and for a folder that was made from one.
-    """
-    if isinstance(robot, Robot) and tool is None and base is None and not options:
-        return robot
-    if not isinstance(robot, str | os.PathLike):
-        raise ValueError(f"robot must be a URDF file, a folder or one of {', '.join(_shipped())}; got {robot!r}")
-    if not isinstance(tool, str | None):
-        raise ValueError(f"tool must be the name of a frame, got {tool!r}")
-    if robot not in _shipped() and os.path.isfile(os.path.expanduser(robot)):
-        from cnp_planner.world.importing.cache import cached_folder
-        from cnp_planner.world.importing.report import warn_once
-
-        folder = cached_folder(robot, tool, options)
-        with _LOADING:
-            loaded = _read_current(folder)
-        warn_once(loaded, Path(robot).name)
-        return loaded.with_base(base)
-    with _LOADING:
-        loaded = _read_once(_shipped()[robot], ()) if robot in _shipped() else _read_current(_existing_folder(robot))
-    if given := [key for key, value in options.items() if value is not None]:
-        raise ValueError(f"{given[0]} is an option for a URDF; the robot {loaded.name!r} has its {DESCRIPTION_FILE}")
-    if loaded.folder.parent != SHIPPED:
-        from cnp_planner.world.importing.report import warn_once
-
-        warn_once(loaded, loaded.folder.name)
-    return loaded.with_tool(loaded.tool if tool is None else tool).with_base(base)
-
-
-def read_robot(folder: Path) -> Robot:
-    """Read and check a robot folder, with no caching."""
-    description, model = read_folder(folder)
-    if folder.parent != SHIPPED:  # The tests check those.
-        from cnp_planner.world.importing.folder_check import check_folder
-
-        check_folder(folder, description, model)
-    return Robot(**vars(description), folder=folder, model=model, own_tool=description.tool)
 
 
 def frame_ids(model: pin.Model) -> dict[str, int]:
@@ -155,38 +113,6 @@ def links_on(robot: Robot, joint: int) -> dict[str, Pose]:
     """The links that are fixed to a joint, and their poses in its frame. Joint 0 is the base."""
     links = [frame for frame in robot.model.frames if frame.parentJoint == joint and frame.type == pin.BODY]
     return {link.name: as_pose(link.placement, link.name) for link in links}
-
-
-def shipped_base_links() -> list[str]:
-    """The name of each shipped robot's root link."""
-    return [next(iter(links_on(load_robot(name), 0))) for name in _shipped()]
-
-
-@cache
-def _shipped() -> dict[Any, Path]:
-    return {file.parent.name: file.parent for file in sorted(SHIPPED.glob(f"*/{DESCRIPTION_FILE}"))}
-
-
-def _existing_folder(robot: str | os.PathLike[str]) -> Path:
-    folder = os.path.expanduser(robot)
-    if not os.path.isdir(folder):
-        names = ", ".join(_shipped())
-        raise ValueError(f"unknown robot {str(robot)!r}: it is not a URDF file, a folder or one of {names}")
-    return Path(folder).resolve()
-
-
-def _read_current(folder: Path) -> Robot:
-    """A user's folder is read again once it has been edited."""
-    files = (
-        [] if folder.parent == SHIPPED else [folder / DESCRIPTION_FILE, folder / URDF_FILE, *folder.glob("meshes/*")]
-    )
-    stamp = tuple((status.st_mtime_ns, status.st_size) for status in map(os.stat, filter(os.path.exists, files)))
-    return _read_once(folder, stamp)
-
-
-@cache
-def _read_once(folder: Path, stamp: tuple[tuple[int, int], ...]) -> Robot:
-    return read_robot(folder)
 
 
 @cache

@@ -72,14 +72,14 @@ class Scene:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file that `load` reads. An earlier file stays whole if this fails."""
-        from cnp_planner.world.scene_file import write_scene
+        from cnp_planner.formats.scene_file import write_scene
 
         write_scene(path, self)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Scene":
         """Read a scene file. A ValueError names the file and what is wrong with it."""
-        from cnp_planner.world.scene_file import read_scene
+        from cnp_planner.formats.scene_file import read_scene
 
         return read_scene(path)
 

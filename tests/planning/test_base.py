@@ -12,6 +12,7 @@ import pytest
 
 import cnp_planner as cnp
 from cnp_planner import cli, sim
+from cnp_planner.formats.moveit_scene import read_cell
 from cnp_planner.learning import training
 from cnp_planner.learning.sizing import layout_for
 from cnp_planner.planning.model import describe, model_for
@@ -19,7 +20,6 @@ from cnp_planner.planning.packing import packed
 from cnp_planner.viewer.arm import meshes_by_joint
 from cnp_planner.viewer.serving import serve
 from cnp_planner.viewer.solids import pose_of
-from cnp_planner.world.moveit_scene import read_cell
 
 UR5 = cnp.load_robot("ur5")
 HALF_TURN = cnp.Pose(rpy=(0, 0, np.pi))

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import cnp_planner as cnp
-from cnp_planner.planning.moveit_request import read_moveit_request
+from cnp_planner.formats.moveit_request import read_moveit_request
 
 EXAMPLE = re.findall(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/formats.md").read_text(), re.S)[1]
 REQUEST = yaml.safe_load(EXAMPLE)

@@ -15,7 +15,7 @@ from cnp_planner.world.importing.meshes import _triangles
 from cnp_planner.world.importing.portable_urdf import portable_urdf
 from cnp_planner.world.importing.srdf import read_srdf
 from cnp_planner.world.importing.urdf import read_urdf
-from cnp_planner.world.robot import read_robot
+from cnp_planner.world.loading import read_robot
 
 TOY = Path(__file__).with_name("format_1") / "toy"
 BOX = trimesh.creation.box(bounds=[(0, 0, 0), (0.25, 0.5, 2)])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import trimesh
 
-from cnp_planner.world import mesh_file
-from cnp_planner.world.mesh_file import read_mesh
+from cnp_planner.formats import mesh_file
+from cnp_planner.formats.mesh_file import read_mesh
 
 BOX = trimesh.creation.box(bounds=[(0, 0, 0), (250, 0.5, 2)])
 FILES = {
@@ -66,7 +66,7 @@ def test_negative_indices_count_back_from_their_own_line(read):
 
 def test_textures_need_neither_their_files_nor_pillow(tmp_path):
     (tmp_path / "a.obj").write_bytes(b"mtllib a.mtl\nusemtl a\n" + SQUARE + b"vt 0 0\nvt 1 1\nf 1/1 2/2 3/1\n")
-    code = "import sys; sys.modules['PIL'] = None; import cnp_planner.world.mesh_file as m; m.read_mesh(sys.argv[1])"
+    code = "import sys; sys.modules['PIL'] = None; import cnp_planner.formats.mesh_file as m; m.read_mesh(sys.argv[1])"
     subprocess.run([sys.executable, "-c", code, tmp_path / "a.obj"], check=True)
 
 

@@ -20,7 +20,7 @@ from scipy.spatial import ConvexHull, Delaunay
 from scipy.spatial.distance import cdist
 
 from cnp_planner import load_robot
-from cnp_planner.world.description_file import format_description
+from cnp_planner.formats.robot_file import format_description
 
 SHARE = Path(distribution("example-robot-data").locate_file("cmeel.prefix/share"))
 SOURCE = SHARE / "example-robot-data/robots/panda_description"

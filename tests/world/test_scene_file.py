@@ -9,7 +9,7 @@ import pytest
 import trimesh
 
 from cnp_planner import Box, Capsule, Cylinder, Mesh, PointCloud, Pose, Scene, Sphere
-from cnp_planner.world.reading import MAX_BYTES
+from cnp_planner.formats.reading import MAX_BYTES
 
 EXAMPLE = re.findall(r"```json\n(.*?)```", (Path(__file__).parents[2] / "docs/formats.md").read_text(), re.S)[0]
 FORMAT_1 = """{"format": 1, "obstacles": [

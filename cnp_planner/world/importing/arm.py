@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from cnp_planner.formats.robot_folder import build_model
 from cnp_planner.world.description import Limits
 from cnp_planner.world.importing.chain import arm_joints
 from cnp_planner.world.importing.fingers import finger_positions, settle_others, with_named_fingers
@@ -10,7 +11,6 @@ from cnp_planner.world.importing.limits import arm_limits, note_massless
 from cnp_planner.world.importing.portable_urdf import skeleton
 from cnp_planner.world.importing.survey import Survey, random_configurations
 from cnp_planner.world.importing.tree import Joint, Tree
-from cnp_planner.world.robot_folder import build_model
 
 
 class Arm(NamedTuple):

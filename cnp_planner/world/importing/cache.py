@@ -11,12 +11,12 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from cnp_planner.world.documents import within
+from cnp_planner.formats.documents import within
+from cnp_planner.formats.reading import reading_bytes
+from cnp_planner.formats.robot_folder import DESCRIPTION_FILE
 from cnp_planner.world.importing.options import Location, absolute, checked_options
 from cnp_planner.world.importing.tree import Tree
 from cnp_planner.world.importing.urdf import read_urdf
-from cnp_planner.world.reading import reading_bytes
-from cnp_planner.world.robot_folder import DESCRIPTION_FILE
 
 VARIABLE = "CNP_PLANNER_CACHE"
 MANIFEST = "checksums.json"

@@ -8,9 +8,9 @@ from xml.etree.ElementTree import Element
 import coal
 import numpy as np
 
+from cnp_planner.formats.reading import reading_bytes
+from cnp_planner.formats.xml_file import MAX_DEPTH, floats, parse_xml
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.reading import reading_bytes
-from cnp_planner.world.xml_file import MAX_DEPTH, floats, parse_xml
 
 MAX_NODES = 100_000  # with each instance counted as what it stands for
 

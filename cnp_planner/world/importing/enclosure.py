@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import QhullError
 
+from cnp_planner.formats.documents import within
+from cnp_planner.formats.robot_folder import DESCRIPTION_FILE, URDF_FILE
 from cnp_planner.world.description import Body
-from cnp_planner.world.documents import within
 from cnp_planner.world.importing.covering import beyond_spheres, faces_around, point_outside
 from cnp_planner.world.importing.hulls import faces_of
 from cnp_planner.world.importing.meshes import read_meshes
 from cnp_planner.world.importing.pieces import outer_points
 from cnp_planner.world.importing.tree import Link, Tree, moved
-from cnp_planner.world.robot_folder import DESCRIPTION_FILE, URDF_FILE
 
 _REMEDY = "undo the edit, or make it in the robot's own URDF and import that again with `cnp-planner add-robot`"
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from cnp_planner.formats.shape_entries import pose_entry
 from cnp_planner.world.importing.hulls import hull_around
 from cnp_planner.world.importing.pairs import neighbours
 from cnp_planner.world.importing.pieces import diagonal, obstacle_entry, outer_points
@@ -14,7 +15,6 @@ from cnp_planner.world.importing.srdf import Pair
 from cnp_planner.world.importing.survey import NEAR, Solid, Survey, hulls_solid, piece_solid
 from cnp_planner.world.importing.tree import Link, Piece, Tree, moved
 from cnp_planner.world.pose import as_pose
-from cnp_planner.world.shape_entries import pose_entry
 
 LARGE, LARGEST_MOUNT = 0.6, 1.5  # metres of diagonal
 MOST_COMPONENTS = 32

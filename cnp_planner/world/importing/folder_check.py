@@ -12,12 +12,12 @@ from xml.etree.ElementTree import Element
 
 import pinocchio as pin
 
+from cnp_planner.formats.robot_folder import DESCRIPTION_FILE, URDF_FILE
+from cnp_planner.formats.xml_file import reading_robot
 from cnp_planner.world.description import Description
 from cnp_planner.world.importing.cache import cache_root, content_key
 from cnp_planner.world.importing.tree import Joint, Tree
 from cnp_planner.world.importing.urdf import parse_urdf, read_piece
-from cnp_planner.world.robot_folder import DESCRIPTION_FILE, URDF_FILE
-from cnp_planner.world.xml_file import reading_robot
 
 _STORED_MESH = re.compile(r"meshes/\d+_\w*\.stl")  # As the importer names them.
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from cnp_planner.formats.documents import within
+from cnp_planner.formats.mesh_file import FILE_TYPES, MAX_TRIANGLES, read_mesh
 from cnp_planner.world.checks import MAX_LENGTH, refusal
-from cnp_planner.world.documents import within
 from cnp_planner.world.importing.collada import read_collada
 from cnp_planner.world.importing.tree import Tree
-from cnp_planner.world.mesh_file import FILE_TYPES, MAX_TRIANGLES, read_mesh
 
 
 def read_meshes(tree: Tree) -> None:

@@ -6,11 +6,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pinocchio as pin
 
+from cnp_planner.formats.xml_file import floats, reading_robot
 from cnp_planner.world.checks import length
 from cnp_planner.world.description import Shell
 from cnp_planner.world.importing.urdf import read_origin
 from cnp_planner.world.importing.vocabulary import check_vocabulary
-from cnp_planner.world.xml_file import floats, reading_robot
 
 CAP_OFFSET = 1e-3  # metres from a cylinder's end within which a sphere counts as its cap
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from cnp_planner.formats.xml_file import floats, reading_robot, word
 from cnp_planner.world.importing.tree import Tree
-from cnp_planner.world.xml_file import floats, reading_robot, word
 
 Pair = frozenset[str]
 

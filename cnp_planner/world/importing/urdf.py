@@ -10,14 +10,14 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import pinocchio as pin
 
+from cnp_planner.formats.documents import within
+from cnp_planner.formats.xml_file import child, floats, reading_robot, word
 from cnp_planner.world.checks import coordinates, length, refusal
 from cnp_planner.world.description import Mimic
-from cnp_planner.world.documents import within
 from cnp_planner.world.importing.mesh_paths import find_mesh
 from cnp_planner.world.importing.tree import Joint, Link, Piece, Tree
 from cnp_planner.world.importing.urdf_limits import read_limits
 from cnp_planner.world.importing.vocabulary import check_vocabulary
-from cnp_planner.world.xml_file import child, floats, reading_robot, word
 
 MAX_LINKS, MAX_PIECES = 500, 5000
 SIZES = {

@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from cnp_planner.formats.xml_file import floats
 from cnp_planner.world.checks import refusal
 from cnp_planner.world.importing.mimics import overlap
-from cnp_planner.world.xml_file import floats
 
 _ACCELERATIONS = ("acceleration", "deceleration", "drake:acceleration")
 

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 from itertools import islice
 from xml.etree.ElementTree import Element
 
+from cnp_planner.formats.documents import within
+from cnp_planner.formats.xml_file import floats
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.documents import within
-from cnp_planner.world.xml_file import floats
 
 VERSIONS = ("1.0", "1.1", "1.2")
 MOST_LISTED = 20

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from cnp_planner.formats.documents import check_keys
 from cnp_planner.world.checks import coordinates, numbers, plain, refusal
-from cnp_planner.world.documents import check_keys
+from cnp_planner.world.cloud import PointCloud
+from cnp_planner.world.mesh import Mesh
 from cnp_planner.world.pose import Pose, as_pose
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
-from cnp_planner.world.soups import Mesh, PointCloud
 
 _TYPES: dict[str, tuple[Any, tuple[str, ...]]] = {
     "box": (Box, ("size",)),

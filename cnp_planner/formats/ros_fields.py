@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from cnp_planner.formats.documents import check_keys
 from cnp_planner.world.checks import number, refusal
-from cnp_planner.world.documents import check_keys
 from cnp_planner.world.pose import Pose
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}

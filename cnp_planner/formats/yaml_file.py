@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from cnp_planner.world.documents import without_repeats
+from cnp_planner.formats.documents import without_repeats
 
 MAX_DEPTH = 32
 MAX_VALUES = 5_000_000  # with each alias counted as what it stands for

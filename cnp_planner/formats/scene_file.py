@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 from typing import Any
 
+from cnp_planner.formats.documents import check_keys, parse_document, within, write_document
+from cnp_planner.formats.reading import reading
+from cnp_planner.formats.shape_entries import parse_shape, shape_entry
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.documents import check_keys, parse_document, within, write_document
-from cnp_planner.world.reading import reading
 from cnp_planner.world.scene import MAX_OBSTACLES, Scene
-from cnp_planner.world.shape_entries import parse_shape, shape_entry
 from cnp_planner.world.shapes import Shape
 
 FORMAT = 1
@@ -24,7 +24,7 @@ def write_scene(path: str | os.PathLike[str], scene: Scene) -> None:
 def read_scene(path: str | os.PathLike[str]) -> Scene:
     with reading(path) as text:
         if is_yaml(path):
-            from cnp_planner.world.moveit_scene import parse_moveit_scene
+            from cnp_planner.formats.moveit_scene import parse_moveit_scene
 
             return parse_moveit_scene(text)
         document = parse_document(text, FORMAT)

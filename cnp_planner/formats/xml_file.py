@@ -8,8 +8,8 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from cnp_planner.formats.reading import reading_bytes
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.reading import reading_bytes
 
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 100

@@ -6,11 +6,12 @@ from typing import Any, get_args
 
 import numpy as np
 
+from cnp_planner.formats.documents import check_keys, parse_document, within, write_document
+from cnp_planner.formats.shape_entries import parse_pose, parse_shape, pose_entry, shape_entry
 from cnp_planner.planning.trajectory import Origin, Trajectory
 from cnp_planner.world.checks import length, number, numbers, refusal, whole
-from cnp_planner.world.documents import check_keys, parse_document, within, write_document
-from cnp_planner.world.robot import SHIPPED, Robot, load_robot
-from cnp_planner.world.shape_entries import parse_pose, parse_shape, pose_entry, shape_entry
+from cnp_planner.world.loading import load_robot
+from cnp_planner.world.robot import SHIPPED, Robot
 
 FORMAT = 2
 MAX_POINTS = 1_000_000

@@ -4,15 +4,16 @@ import math
 import os
 from typing import Any
 
-from cnp_planner.planning.joints import at_stops, positions
-from cnp_planner.planning.moveit_goals import KINDS, goals_and_tool
-from cnp_planner.world import ros_fields as ros
+from cnp_planner.formats import ros_fields as ros
+from cnp_planner.formats.documents import check_keys, within
+from cnp_planner.formats.moveit_goals import KINDS, goals_and_tool
+from cnp_planner.formats.moveit_scene import joint_state, read_cell
+from cnp_planner.formats.reading import reading
+from cnp_planner.formats.yaml_file import parse_yaml
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.documents import check_keys, within
-from cnp_planner.world.moveit_scene import joint_state, read_cell
-from cnp_planner.world.reading import reading
-from cnp_planner.world.robot import Robot, load_robot
-from cnp_planner.world.yaml_tree import parse_yaml
+from cnp_planner.world.joint_values import at_stops, positions
+from cnp_planner.world.loading import load_robot
+from cnp_planner.world.robot import Robot
 
 _READ = """start_state path_constraints trajectory_constraints planner_id allowed_planning_time max_cartesian_speed
     max_velocity_scaling_factor max_acceleration_scaling_factor"""

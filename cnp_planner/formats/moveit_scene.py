@@ -6,18 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnp_planner.world import ros_fields as ros
+from cnp_planner.formats import ros_fields as ros
+from cnp_planner.formats.documents import check_keys, within
+from cnp_planner.formats.moveit_shapes import object_shapes
+from cnp_planner.formats.reading import reading
+from cnp_planner.formats.scene_file import is_yaml
+from cnp_planner.formats.yaml_file import MAX_VALUES, parse_yaml
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.documents import check_keys, within
-from cnp_planner.world.moveit_shapes import object_shapes
+from cnp_planner.world.loading import shipped_base_links
 from cnp_planner.world.placing import SceneAtRoot, shifted_scene
 from cnp_planner.world.pose import Pose
-from cnp_planner.world.reading import reading
-from cnp_planner.world.robot import Robot, links_on, shipped_base_links
+from cnp_planner.world.robot import Robot, links_on
 from cnp_planner.world.scene import Scene
-from cnp_planner.world.scene_file import is_yaml
 from cnp_planner.world.shapes import Shape
-from cnp_planner.world.yaml_tree import MAX_VALUES, parse_yaml
 
 _SCENE = """name robot_state robot_model_name fixed_frame_transforms allowed_collision_matrix link_padding link_scale
     object_colors is_diff"""

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cnp_planner.formats import ros_fields as ros
+from cnp_planner.formats.documents import check_keys, within
+from cnp_planner.formats.moveit_scene import links_on
+from cnp_planner.formats.moveit_shapes import object_shapes
 from cnp_planner.planning.goals import JointGoal, PositionGoal
-from cnp_planner.planning.joints import at_stops
 from cnp_planner.planning.planner import GOAL_METRES, GOAL_RADIANS
-from cnp_planner.world import ros_fields as ros
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.documents import check_keys, within
-from cnp_planner.world.moveit_scene import links_on
-from cnp_planner.world.moveit_shapes import object_shapes
+from cnp_planner.world.joint_values import at_stops
 from cnp_planner.world.pose import Pose, as_pose
 from cnp_planner.world.robot import Robot, frame_ids
 from cnp_planner.world.shapes import Box, Cylinder, Shape, Sphere

@@ -1,5 +1,6 @@
 """Read a robot folder, and check its files against each other."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,11 +8,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pinocchio as pin
 
+from cnp_planner.formats.documents import within
+from cnp_planner.formats.reading import reading
+from cnp_planner.formats.robot_file import parse_description
+from cnp_planner.formats.xml_file import child, floats, reading_robot
 from cnp_planner.world.description import Description
-from cnp_planner.world.description_file import parse_description
-from cnp_planner.world.documents import within
-from cnp_planner.world.reading import reading
-from cnp_planner.world.xml_file import child, floats, reading_robot
 
 DESCRIPTION_FILE = "robot.json"
 URDF_FILE = "robot.urdf"
@@ -30,13 +31,13 @@ def read_folder(folder: Path) -> tuple[Description, pin.Model]:
             if not (path := folder / mesh.get("filename", "")).is_file():
                 raise ValueError(f"its mesh {path} is missing")
         _check_numbers(root)
-        model = build_model(root)
+        model = build_model(root, [*description.joint_names, *description.finger_names, *description.linkage_names])
         _check_agreement(description, model)
     return description, model
 
 
-def build_model(root: ElementTree.Element) -> pin.Model:
-    """A model with one coordinate a joint: pinocchio would give a continuous joint a cosine and a sine."""
+def build_model(root: ElementTree.Element, order: Sequence[str] | None = None) -> pin.Model:
+    """A model with one coordinate a joint, in this order. pinocchio would give a continuous joint two."""
     root = deepcopy(root)
     continuous = root.findall("joint[@type='continuous']")
     for joint in continuous:
@@ -48,7 +49,31 @@ def build_model(root: ElementTree.Element) -> pin.Model:
     for joint in continuous:
         index = model.idx_qs[model.getJointId(joint.get("name"))]
         model.lowerPositionLimit[index], model.upperPositionLimit[index] = -np.inf, np.inf
-    return model
+    if model.nq != model.njoints - 1:
+        raise ValueError("only revolute, continuous and prismatic joints are supported")
+    return model if order is None or list(model.names)[1:] == list(order) else _reordered(model, order)
+
+
+def _reordered(model: pin.Model, order: Sequence[str]) -> pin.Model:
+    """pinocchio lists a tree's joints depth first, which would put one arm's fingers before the other arm."""
+    if sorted(order) != sorted(joints := list(model.names)[1:]):
+        raise ValueError(f"its movable joints are {joints}, but {DESCRIPTION_FILE} lists {list(order)}")
+    result, ids = pin.Model(), {0: 0}
+    result.name = model.name
+    for name in order:
+        old = model.getJointId(name)
+        if model.parents[old] not in ids:
+            raise ValueError(f"{DESCRIPTION_FILE} lists the joint {name!r} before the one that carries it")
+        bounds = model.effortLimit, model.velocityLimit, model.lowerPositionLimit, model.upperPositionLimit
+        limits = (values[old - 1 : old].copy() for values in bounds)
+        ids[old] = result.addJoint(
+            ids[model.parents[old]], model.joints[old], model.jointPlacements[old], name, *limits
+        )
+    for old, new in ids.items():
+        result.inertias[new] = model.inertias[old]
+    for frame in list(model.frames)[1:]:
+        result.addFrame(pin.Frame(frame.name, ids[frame.parentJoint], frame.parentFrame, frame.placement, frame.type))
+    return result
 
 
 def check_tool(model: pin.Model, last_joint: int, tool: str, role: str) -> None:
@@ -71,12 +96,15 @@ def _check_numbers(root: ElementTree.Element) -> None:
 
 
 def _check_agreement(description: Description, model: pin.Model) -> None:
-    joints, described = list(model.names)[1:], [*description.joint_names, *description.finger_names]
-    if joints != described:
-        raise ValueError(f"its movable joints are {joints}, but {DESCRIPTION_FILE} lists {described}")
-    if model.nq != len(joints):
-        raise ValueError("only revolute, continuous and prismatic joints are supported")
     for link in [body.name for body in description.bodies] + [shell.link for shell in description.shells]:
         if not model.existBodyName(link):
             raise ValueError(f"it has no link {link!r}, which {DESCRIPTION_FILE} lists among its bodies or shells")
-    check_tool(model, len(description.joint_names), description.tool, f"{DESCRIPTION_FILE}'s tool")
+    for tool, joint in zip(description.tools, tool_joints(description, model), strict=True):
+        check_tool(model, joint, tool, f"{DESCRIPTION_FILE}'s tool")
+
+
+def tool_joints(description: Description, model: pin.Model) -> list[int]:
+    """The joint that carries each tool. For one that no planned joint carries, it is the last of those."""
+    planned = len(description.joint_names)
+    joints = {frame.name: frame.parentJoint for frame in model.frames if 0 < frame.parentJoint <= planned}
+    return [joints.get(tool, planned) if description.other_tools else planned for tool in description.tools]

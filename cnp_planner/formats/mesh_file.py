@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cnp_planner.world.reading import NOT_UTF8, reading_bytes
+from cnp_planner.formats.reading import NOT_UTF8, reading_bytes
 
 MAX_TRIANGLES = 5_000_000
 FILE_TYPES = ("stl", "obj", "ply", "off", "glb")

@@ -2,28 +2,29 @@
 
 import json
 import re
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cnp_planner.formats.documents import check_keys, parse_document, within
 from cnp_planner.world.checks import MAX_LENGTH, refusal, whole
-from cnp_planner.world.description import Body, Description, Limits, Mimic, Ramps, Shell, tool_speed_limit
-from cnp_planner.world.documents import check_keys, parse_document, within
+from cnp_planner.world.description import Body, Description, Limits, Mimic, Ramps, Round, Shell, tool_speed_limit
 from cnp_planner.world.scene import Scene
 
 FORMAT = 2
 MOST_VERTICES, MOST_SPHERES = 16384, 512  # Of one body. The kernels have room for no more in all.
 
-_SINCE_FORMAT_2 = ("max_tool_speed", "torque_rate")
+_SINCE_FORMAT_2 = ("max_tool_speed", "torque_rate", "other_tools", "linkage_names", "locked")
 _OPTIONAL = ("shells", "shell_pairs", "snug_pairs", "ramps", "mimics", "fixtures", "assumed", "notes", *_SINCE_FORMAT_2)
 _UNLIMITED = {"lower": -np.inf, "upper": np.inf, "effort": np.inf}  # What null stands for.
 
 
 def format_description(document: dict[str, Any]) -> str:
     """The text of `robot.json`, with each innermost list on one line."""
-    version = 2 if document.keys() & set(_SINCE_FORMAT_2) else 1
+    has_rounds = any(body.rounds for body in document.get("bodies", ()))
+    version = 2 if has_rounds or document.keys() & set(_SINCE_FORMAT_2) else 1
     text = json.dumps({"format": version, **document}, indent=1, default=_plain)
     return re.sub(r"\[\n[^\[\]{}\"]*\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n"
 
@@ -31,7 +32,7 @@ def format_description(document: dict[str, Any]) -> str:
 def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return np.where(np.isinf(value), np.array(None), value).tolist()
-    return asdict(value)
+    return {key: entry for key, entry in vars(value).items() if key != "rounds" or entry}
 
 
 def parse_description(text: str, folder: Path) -> Description:
@@ -48,7 +49,8 @@ def parse_description(text: str, folder: Path) -> Description:
     if not bodies:
         raise ValueError("bodies is empty: no link has collision geometry")
     shells = tuple(_shell(shell, f"shells[{i}]") for i, shell in enumerate(_list(document.get("shells", []), "shells")))
-    mimics = _mimics(document.get("mimics", []), joint_names, finger_names)
+    linkage_names = _names(document.get("linkage_names", []), "linkage_names")
+    mimics = _mimics(document.get("mimics", []), joint_names + linkage_names, finger_names)
     home = _home(document["home"], limits)
     fingers = _numbers(document["fingers"], "fingers", len(finger_names))
     _check_coupling(mimics, dict(zip((*joint_names, *finger_names), (*home, *fingers), strict=True)))
@@ -68,6 +70,9 @@ def parse_description(text: str, folder: Path) -> Description:
         ramps=_ramps(document["ramps"], limits) if "ramps" in document else None,
         max_tool_speed=tool_speed_limit(document.get("max_tool_speed", np.inf)),
         torque_rate=_torque_rate(document["torque_rate"], len(joint_names)) if "torque_rate" in document else None,
+        other_tools=_names(document.get("other_tools", []), "other_tools"),
+        linkage_names=linkage_names,
+        locked={name: float(_numbers(q, "locked")) for name, q in dict(document.get("locked", {})).items()},
         mimics=mimics,
         fixtures=_fixtures(document["fixtures"], folder) if "fixtures" in document else Scene(),
         assumed=_assumed(document.get("assumed", {}), joint_names),
@@ -133,12 +138,12 @@ def _mimics(value: Any, *groups: tuple[str, ...]) -> tuple[Mimic, ...]:
 
 def _check_coupling(mimics: tuple[Mimic, ...], positions: dict[str, float]) -> None:
     for mimic in mimics:
-        if abs(mimic.position(positions[mimic.driver]) - positions[mimic.joint]) > 1e-9:
+        if mimic.joint in positions and abs(mimic.position(positions[mimic.driver]) - positions[mimic.joint]) > 1e-9:
             raise ValueError(f"in home and fingers, the mimic {mimic.joint!r} must follow {mimic.driver!r}")
 
 
 def _fixtures(entries: Any, folder: Path) -> Scene:
-    from cnp_planner.world.shape_entries import parse_shape
+    from cnp_planner.formats.shape_entries import parse_shape
 
     check_keys(entries, "fixtures", ("obstacles",), ("allowed",))
     with within("fixtures"):
@@ -163,7 +168,7 @@ def _home(value: Any, limits: Limits) -> np.ndarray:
 
 
 def _body(entries: Any, where: str) -> Body:
-    check_keys(entries, where, _field_names(Body)[:-2], _field_names(Body)[-2:])
+    check_keys(entries, where, _field_names(Body)[:-3], _field_names(Body)[-3:])
     hulls = tuple(_numbers(hull, f"{where}.hulls", None, 3) for hull in _list(entries["hulls"], f"{where}.hulls"))
     if not hulls:
         raise ValueError(f"{where}.hulls is empty")
@@ -177,7 +182,14 @@ def _body(entries: Any, where: str) -> Body:
         raise ValueError(f"{where}.spheres must have positive radii and enclose the hulls; import the robot again")
     overshoot, excess = (float(_numbers(entries.get(key, 0), f"{where}.{key}")) for key in ("overshoot", "excess"))
     filled = whole(entries.get("filled", 0), f"{where}.filled", 0, 1)
-    return Body(_name(entries["name"], f"{where}.name"), hulls, spheres, overshoot, excess, filled)
+    rounds = tuple(_round(entry, f"{where}.rounds", len(hulls)) for entry in entries.get("rounds", []))
+    return Body(_name(entries["name"], f"{where}.name"), hulls, spheres, overshoot, excess, filled, rounds)
+
+
+def _round(entries: Any, where: str, hulls: int) -> Round:
+    check_keys(entries, where, _field_names(Round))
+    ends, radius = _numbers(entries["ends"], where, 2, 3), float(_numbers(entries["radius"], where))
+    return Round(whole(entries["hull"], where, 0, hulls - 1), entries["kind"], ends, radius)
 
 
 def _shell(entries: Any, where: str) -> Shell:

@@ -11,8 +11,8 @@ from types import NoneType
 from typing import Any
 
 from cnp_planner.files import write_whole
+from cnp_planner.formats.reading import check_size
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.reading import check_size
 
 
 def write_document(path: str | os.PathLike[str], version: int, document: dict[str, Any], table: str) -> None:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from cnp_planner.world import ros_fields as ros
+from cnp_planner.formats import ros_fields as ros
+from cnp_planner.formats.documents import check_keys, within
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.documents import check_keys, within
+from cnp_planner.world.mesh import Mesh
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.shapes import Box, Cylinder, Shape, Sphere
-from cnp_planner.world.soups import Mesh
 
 PLANE_SIZE = (20.0, 20.0, 1.0)  # metres: the box that stands for a plane
 ABOVE_BASE = np.array([0.0, 0.0, 0.1])  # a point on the free side of every plane, a floor at z = 0 included

@@ -1,0 +1,1 @@
+"""The files that are read and written: a module for each format."""
