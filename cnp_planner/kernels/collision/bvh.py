@@ -1,0 +1,256 @@
+"""Building the bounding volume hierarchy, top down, around a mesh's triangles or a cloud's points.
+
+Each node is a box turned to fit its contents, which are shared among up to sixteen children by a grid in that box.
+Points and triangles are both "items", of one corner or three.
+"""
+
+import math
+
+import numpy as np
+
+from cnp_planner.kernels.simd.arguments import Indices, IndexMatrix, Matrices, Matrix, FloatMatrix
+from cnp_planner.kernels.simd.compile import inline, kernel, routine
+from cnp_planner.kernels.simd.lanes import WIDTH, bits, first_bit, lowest, spread
+from cnp_planner.kernels.simd.memory import load, local
+from cnp_planner.kernels.scene import (
+    BALL,
+    CLOSED_TRIANGLE,
+    COUNT,
+    DISC,
+    EXACT,
+    FIRST,
+    GROUP,
+    HALF,
+    KIND,
+    OPEN_TRIANGLE,
+    OWNER,
+    PATCH,
+    POINT_PATCH,
+)
+from cnp_planner.kernels.simd.records import Array, Record, array
+from cnp_planner.kernels.simd.vectors import (
+    Frame,
+    Vec,
+    compose,
+    cross,
+    place,
+    read_frame,
+    read_vec,
+    unrotate,
+    vec,
+    write_frame,
+    write_vec,
+)
+
+SAMPLE = 48  # Items that choose how a box is turned.
+THIN, THICK, WIDEST, CELL = 0.028, 0.065, 0.62, 0.04  # Metres. See `is_patch`.
+EVEN_DEPTH = 24  # Below this, items are shared out by their order, which bounds the depth.
+
+_ANGLES = np.outer([1, 1 / 12], np.arange(WIDTH) - 8) * (math.pi / 2 / WIDTH)  # A coarse round, and a fine one.
+_COSINES, _SINES = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
+
+
+class _Occupancy(Record):
+    rows: Array = array(int, 2, WIDTH)  # For each side of a box's mid-plane, a bit for each cell that has an item.
+
+
+class _Children(Record):
+    end: Array = array(int, WIDTH)  # Where each one's items end.
+
+
+@inline
+def write_box(row: Array, frame: Frame, half: Vec) -> None:
+    write_frame(row, frame)
+    write_vec(row, HALF, half)
+
+
+@inline
+def middle(items: Array, item: int) -> Vec:
+    corners = items.shape[1]
+    return (read_vec(items, item) + read_vec(items, (item, corners // 2)) + read_vec(items, (item, corners - 1))) * (
+        1 / 3
+    )
+
+
+@inline
+def turned(items: Array, first: int, count: int, axes: Frame) -> Frame:
+    """Turn the axes about each of themselves in turn, to where a sample of the items has the least cross-section."""
+    x, y, z, origin, stride = axes.x, axes.y, axes.z, read_vec(items, first), max(count // SAMPLE, 1)
+    for attempt in range(9):
+        cosines, sines = load(_COSINES, attempt // 6), load(_SINES, attempt // 6)
+        low_u = low_v = high_u = high_v = spread(0)
+        for item in range(first, first + count, stride):
+            offset = read_vec(items, (item, item % items.shape[1])) - origin
+            u, v = cosines * (offset @ x) + sines * (offset @ y), cosines * (offset @ y) - sines * (offset @ x)
+            low_u, high_u, low_v, high_v = min(low_u, u), max(high_u, u), min(low_v, v), max(high_v, v)
+        area = (high_u - low_u + 0.002) * (high_v - low_v + 0.002) * (1 + 0.02 * abs(sines))
+        angle = _ANGLES[attempt // 6, first_bit(~bits(area > lowest(area)))]
+        x, y, z = y * math.cos(angle) - x * math.sin(angle), z, x * math.cos(angle) + y * math.sin(angle)
+    return Frame(x, y, z, axes.origin)
+
+
+@inline
+def enclose(items: Array, first: int, count: int, axes: Frame) -> tuple[Frame, Vec]:
+    """The box along these axes around the items, with its z axis across its thinnest side."""
+    low = high = unrotate(axes, read_vec(items, first))
+    for item in range(first, first + count):
+        for corner in range(items.shape[1]):
+            p = unrotate(axes, read_vec(items, (item, corner)))
+            low = vec(min(low.x, p.x), min(low.y, p.y), min(low.z, p.z))
+            high = vec(max(high.x, p.x), max(high.y, p.y), max(high.z, p.z))
+    half, centre = (high - low) * 0.5, place(Frame(axes.x, axes.y, axes.z, low * 0.0), (high + low) * 0.5)
+    if half.x < min(half.y, half.z):
+        return Frame(axes.y, axes.z, axes.x, centre), vec(half.y, half.z, half.x)
+    if half.y < half.z:
+        return Frame(axes.z, axes.x, axes.y, centre), vec(half.z, half.x, half.y)
+    return Frame(axes.x, axes.y, axes.z, centre), half
+
+
+@inline
+def cell_of(value: float, half: float, cells: int) -> int:
+    return max(min(int((value + half) * (cells / (2 * half + 1e-12))), cells - 1), 0)
+
+
+@inline
+def is_patch(items: Array, first: int, count: int, box: Frame, half: Vec) -> bool:
+    """Whether the items cover every CELL of a box that is THIN, or both faces of one that is no more than THICK."""
+    if 2 * half.z > THICK or 2 * max(half.x, half.y) > WIDEST:
+        return False
+    filled, thin, depth = local(_Occupancy), 2 * half.z < THIN, 0.0
+    columns, rows = int(2 * half.x / (CELL * 1.001)) + 1, int(2 * half.y / (CELL * 1.001)) + 1
+    for row in range(rows):
+        filled.rows[0, row] = filled.rows[1, row] = 0
+    for item in range(first, first + count):
+        p = unrotate(box, middle(items, item) - box.origin)
+        depth += min(half.x - abs(p.x), half.y - abs(p.y), half.z - abs(p.z))
+        for corner in range(items.shape[1] + (items.shape[1] > 1)):
+            p = unrotate(box, read_vec(items, (item, corner - 1)) - box.origin) if corner else p
+            filled.rows[int(p.z > 0), cell_of(p.y, half.y, rows)] |= 1 << cell_of(p.x, half.x, columns)
+    before = 0
+    for row in range(rows):  # A lone empty cell is put down to chance.
+        below, above = filled.rows[0, row], filled.rows[1, row]
+        empty = ~(below | above if thin else below & above) & ((1 << columns) - 1)
+        if empty & (empty >> 1 | before) or (empty and rows * columns < 4):
+            return False
+        before = empty
+    return thin or depth < count * THIN / 5
+
+
+@inline
+def share_out(
+    items: Array, marks: Array, spare: Array, first: int, count: int, box: Frame, half: Vec, even: bool, shares: Array
+) -> None:
+    """Sort the items by their cell in a grid of sixteen. `shares` gets where each cell's items end.
+
+    The low bit of an item's mark is its own, and the others are scratch.
+    """
+    nx = ny = nz = 1
+    for _ in range(4 if count > 4 * WIDTH else 2):
+        x, y, z = half.x / nx, half.y / ny, half.z / nz
+        nx, ny, nz = (2 * nx, ny, nz) if x >= max(y, z) else (nx, 2 * ny, nz) if y >= z else (nx, ny, 2 * nz)
+    while True:
+        for cell in range(WIDTH):
+            shares[cell] = 0
+        for item in range(first, first + count):
+            p = unrotate(box, middle(items, item) - box.origin)
+            cell = (cell_of(p.x, half.x, nx) * ny + cell_of(p.y, half.y, ny)) * nz + cell_of(p.z, half.z, nz)
+            cell = (item - first) * WIDTH // count if even else cell
+            marks[item] = marks[item] & 1 | cell << 2
+            shares[cell] += 1
+        if shares[marks[first] >> 2] < count:
+            break
+        even = True
+    at = first
+    for cell in range(WIDTH):
+        shares[cell], at = at, at + shares[cell]
+    for item in range(first, first + count):
+        to = shares[marks[item] >> 2]
+        shares[marks[item] >> 2], marks[to] = to + 1, marks[to] | (marks[item] & 1) << 1
+        for number in range(items[item].size):
+            spare[to, number // 3, number % 3] = items[item, number // 3, number % 3]
+    for item in range(first, first + count):
+        marks[item] = marks[item] >> 1 & 1
+        for number in range(items[item].size):
+            items[item, number // 3, number % 3] = spare[item, number // 3, number % 3]
+
+
+@inline
+def write_triangle(row: Array, a: Vec, b: Vec, c: Vec, closed: int) -> None:
+    for _ in range(2):  # Its longest edge is the x axis.
+        if (b - a) @ (b - a) < max((c - b) @ (c - b), (a - c) @ (a - c)):
+            a, b, c = b, c, a
+    length = math.sqrt((b - a) @ (b - a))
+    x = (b - a) * (1 / length) if length > 1e-12 else vec(1.0, 0.0, 0.0)
+    z = cross(x, c - a)
+    if z @ z < 1e-20:
+        z = cross(x, vec(0.0, 1.0, 0.0) if abs(x.y) < 0.7 else vec(0.0, 0.0, 1.0))
+    y = cross(z, x)
+    y = y * (1 / math.sqrt(y @ y))
+    write_box(row, Frame(x, y, cross(x, y), a), vec(length, (c - a) @ x, max((c - a) @ y, 0.0)))
+    row[DISC] = CLOSED_TRIANGLE if closed else OPEN_TRIANGLE
+
+
+@routine
+def write_bounds(bounds: Array, node: int, box: Frame, half: Vec, ball: float) -> None:
+    margin = ball + 4e-7 * math.sqrt(box.origin @ box.origin + half @ half) + 1e-9  # Covers rounding to float32.
+    for axis, unit in enumerate((vec(1.0, 0.0, 0.0), vec(0.0, 1.0, 0.0), vec(0.0, 0.0, 1.0))):
+        reach = abs(box.x @ unit) * half.x + abs(box.y @ unit) * half.y + abs(box.z @ unit) * half.z + margin
+        bounds[node, axis], bounds[node, axis + 3] = box.origin @ unit - reach, box.origin @ unit + reach
+
+
+@kernel
+def build_tree(
+    items: Matrices, spare: Matrices, marks: Indices, ball: float, solids: Matrix, bounds: FloatMatrix, links: IndexMatrix
+) -> int:
+    """Fill a row of `solids`, `bounds` and `links` for each node, of which there are under two an item.
+
+    `solids[0]` comes with the axes to try first, and `marks` says which triangles are closed. The items are reordered.
+    Until a node's turn comes, its link holds its depth, whether it is within a patch, and its range of items.
+    """
+    shares, nodes, node, is_cloud = local(_Children).end, 1, 0, items.shape[1] == 1
+    links[0, OWNER], links[0, KIND], links[0, FIRST], links[0, COUNT] = 0, 0, 0, len(items)
+    while node < nodes:
+        depth, within, first, count = links[node, OWNER], links[node, KIND], links[node, FIRST], links[node, COUNT]
+        axes = read_frame(solids, node)
+        box, half = enclose(items, first, count, axes if within or count < 3 else turned(items, first, count, axes))
+        write_box(solids[node], box, half)
+        write_bounds(bounds, node, box, half, ball)
+        solids[node, DISC], solids[node, BALL] = 0.0, ball
+        patch = within > 0 or is_patch(items, first, count, box, half)
+        if count == 1:
+            links[node, KIND] = EXACT
+            if not is_cloud:
+                write_triangle(
+                    solids[node],
+                    read_vec(items, first),
+                    read_vec(items, (first, 1)),
+                    read_vec(items, (first, 2)),
+                    marks[first],
+                )
+        elif is_cloud and patch and count <= WIDTH:
+            links[node, KIND] = POINT_PATCH
+        else:
+            share_out(items, marks, spare, first, count, box, half, depth > EVEN_DEPTH or count <= WIDTH, shares)
+            links[node, KIND], links[node, FIRST] = PATCH if patch else GROUP, nodes
+            for end in shares:
+                if end > first:
+                    write_box(solids[nodes], box, half)
+                    links[nodes, OWNER], links[nodes, KIND] = depth + 1, patch
+                    links[nodes, FIRST], links[nodes, COUNT] = first, end - first
+                    first, nodes = end, nodes + 1
+            links[node, COUNT] = nodes - links[node, FIRST]
+        node += 1
+    return nodes
+
+
+@kernel
+def move_tree(shift: Matrix, old: Matrix, solids: Matrix, bounds: FloatMatrix) -> None:
+    """Fill `solids` and `bounds` with the nodes of a tree, moved by the frame in the one row of `shift`."""
+    for node in range(len(old)):
+        frame, half = compose(read_frame(shift, 0), read_frame(old, node)), read_vec(old, (node, HALF))
+        write_box(solids[node], frame, half)
+        solids[node, DISC], solids[node, BALL] = old[node, DISC], old[node, BALL]
+        if old[node, DISC] < 0:  # A triangle fits a rectangle on its longest edge.
+            half = vec(half.x, half.z, 0.0) * 0.5
+            frame = Frame(frame.x, frame.y, frame.z, place(frame, half))
+        write_bounds(bounds, node, frame, half, old[node, BALL])

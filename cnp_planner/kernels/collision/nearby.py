@@ -1,0 +1,54 @@
+"""What is close to a robot's spheres at an end, so that optimisation does not ask a path for more gap than it has there."""
+
+import math
+
+from cnp_planner.kernels.collision.contacts import Scan
+from cnp_planner.kernels.collision.spheres import Contact
+from cnp_planner.kernels.robot import Robot
+from cnp_planner.kernels.simd.compile import inline, routine
+from cnp_planner.kernels.simd.lanes import Lanes, spread
+from cnp_planner.kernels.simd.memory import load
+from cnp_planner.kernels.simd.vectors import load_vec, read_vec
+from cnp_planner.kernels.values import NEAR_PAIRS, Nearby
+
+MARGIN = 0.004  # What optimisation asks of the spheres beyond the clearance.
+
+
+@inline
+def begin_nearby(robot: Robot, scan: Scan, nearby: Nearby) -> None:
+    nearby.count = 0
+    for body in range(robot.bodies):
+        for axis in range(3):
+            nearby.centre[body, axis] = scan.centre[body, axis, 0]
+
+
+@inline
+def find_pair(nearby: Nearby, contact: Contact) -> int:
+    """Or -1."""
+    for index in range(nearby.count):
+        if nearby.body[index] == contact.body and nearby.other[index] == contact.owner:
+            return index
+    return -1
+
+
+@routine
+def note_nearby(contact: Contact, nearby: Nearby) -> None:
+    """Keep the least gap of each pair, while there is room."""
+    index = find_pair(nearby, contact)
+    if index >= 0:
+        nearby.gap[index] = min(nearby.gap[index], contact.gap[0])
+    elif nearby.count < NEAR_PAIRS:
+        index = nearby.count
+        nearby.body[index], nearby.other[index], nearby.gap[index] = contact.body, contact.owner, contact.gap[0]
+        nearby.count += 1
+
+
+@inline
+def most_to_ask(robot: Robot, scan: Scan, nearby: Nearby, opening: float) -> Lanes:
+    """Of the scan's contact: the gap that it has at the end, and `opening` more for each metre that its body leaves."""
+    index, body = find_pair(nearby, scan.contact), scan.contact.body
+    if index < 0:
+        return spread(math.inf)
+    away = load_vec(scan.centre, body) - read_vec(nearby.centre, body)
+    least_away = math.sqrt(away @ away) - load(scan.radius, body) + robot.body[body].bound[3]
+    return nearby.gap[index] + opening * max(least_away, 0)

@@ -1,0 +1,94 @@
+"""Signed distance and support functions of one solid: a triangle, or a box swept by a disc in its xy plane, then a ball."""
+
+import math
+
+from cnp_planner.kernels.simd.compile import inline
+from cnp_planner.kernels.simd.lanes import Lanes, Mask, bits, where
+from cnp_planner.kernels.simd.memory import load
+from cnp_planner.kernels.scene import BALL, DISC, HALF
+from cnp_planner.kernels.simd.records import Array
+from cnp_planner.kernels.simd.vectors import Vec, choose, place, read_frame, read_vec, rotate, unrotate, vec
+
+
+@inline
+def beyond_edge(point: Vec, a: Vec, b: Vec) -> tuple[Vec, Mask]:
+    """From the nearest place on an edge in the xy plane to points, and whether they lie to the edge's right."""
+    edge, offset = b - a, point - a
+    along = min(max((offset @ edge) * (1 / (edge @ edge + 1e-24)), 0), 1)
+    return offset - edge * along, offset.y * edge.x - offset.x * edge.y < 1e-12
+
+
+@inline
+def triangle_distance(point: Vec, corners: Vec) -> tuple[Lanes, Vec]:
+    a, b, c = vec(0.0, 0.0, 0.0), vec(corners.x, 0.0, 0.0), vec(corners.y, corners.z, 0.0)
+    away, outside = beyond_edge(point, a, b)
+    for first, second in ((b, c), (c, a)):
+        other, beyond = beyond_edge(point, first, second)
+        away, outside = choose(other @ other < away @ away, other, away), outside | beyond
+    away = vec(where(outside, away.x, 0), where(outside, away.y, 0), away.z)
+    length = math.sqrt(away @ away + 1e-30)
+    return length, away * (1 / length)
+
+
+@inline
+def signed_distance(point: Vec, half: Vec, disc: float, ball: float) -> tuple[Lanes, Vec]:
+    """How far points in the solid's frame are outside it, and the unit direction in which that grows.
+
+    A solid with a disc has no width of its own: it is a cylinder.
+    """
+    if disc < 0:
+        return triangle_distance(point, half)
+    if disc > 0:
+        radial = math.sqrt(point.x * point.x + point.y * point.y + 1e-20)
+        side, top = radial - disc, abs(point.z) - half.z
+        deepest = max(side, top)
+        outside = deepest > 1e-9
+        across = where(outside, max(side, 0), where(side > top, 1, 0)) / radial
+        away = vec(point.x * across, point.y * across, where(outside, max(top, 0), where(side > top, 0, 1)))
+    else:
+        x, y, z = abs(point.x) - half.x, abs(point.y) - half.y, abs(point.z) - half.z
+        deepest = max(max(x, y), z)
+        outside = deepest > 1e-9
+        face = vec(where(x < deepest, 0, 1), where(y < deepest, 0, 1), where(z < deepest, 0, 1))
+        away = choose(outside, vec(max(x, 0), max(y, 0), max(z, 0)), face)
+        away = vec(where(point.x < 0, -away.x, away.x), where(point.y < 0, -away.y, away.y), away.z)
+    away = vec(away.x, away.y, where(point.z < 0, -away.z, away.z))
+    length = math.sqrt(away @ away + 1e-30)
+    return where(outside, length, deepest) - ball, away * (1 / length)
+
+
+@inline
+def measure(solids: Array, solid: int, point: Vec) -> tuple[Lanes, Vec]:
+    """`signed_distance` in the world frame."""
+    frame, half = read_frame(solids, solid), read_vec(solids, (solid, HALF))
+    distance, away = signed_distance(
+        unrotate(frame, point - frame.origin), half, solids[solid, DISC], solids[solid, BALL]
+    )
+    return distance, rotate(frame, away)
+
+
+@inline
+def core_support(solids: Array, solid: int, direction: Vec) -> Vec:
+    """The point of a solid, without its ball, that lies farthest along a direction. Both are in the world frame."""
+    frame, half = read_frame(solids, solid), read_vec(solids, (solid, HALF))
+    d = unrotate(frame, direction)
+    if solids[solid, DISC] < 0:
+        b, c = vec(half.x, 0.0, 0.0), vec(half.y, half.z, 0.0)
+        corner = b if b @ d > c @ d else c
+        return place(frame, corner * (1.0 if corner @ d > 0 else 0.0))
+    rim = solids[solid, DISC] / math.sqrt(d.x * d.x + d.y * d.y + 1e-300)
+    corner = vec(math.copysign(half.x, d.x), math.copysign(half.y, d.y), math.copysign(half.z, d.z))
+    return place(frame, corner + vec(d.x * rim, d.y * rim, 0.0))
+
+
+@inline
+def overlapping(bounds: Array, first: int, low: Vec, high: Vec) -> int:
+    """A bit for each of the sixteen solids from `first` on whose bounding box meets the box from `low` to `high`."""
+    return bits(
+        (load(bounds, (0, first)) < high.x)
+        & (load(bounds, (1, first)) < high.y)
+        & (load(bounds, (2, first)) < high.z)
+        & (load(bounds, (3, first)) > low.x)
+        & (load(bounds, (4, first)) > low.y)
+        & (load(bounds, (5, first)) > low.z)
+    )
