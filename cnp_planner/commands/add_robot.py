@@ -14,7 +14,7 @@ PER_JOINT = {
     "effort": "torque or force limits, or inf (default: the URDF's, or none)",
     "torque_rate": "limits on how quickly each effort changes, per second, or inf (default: none)",
     "home": "a resting configuration (default: one that is free)",
-    "fingers": "positions of the joints that are not the arm's",
+    "fingers": "default positions of the joints that are not planned, such as fingers or a head",
 }
 
 
@@ -24,7 +24,7 @@ def add_to(commands: Any) -> None:
     add = add_command(commands, "add-robot", _run, about, epilog=values)
     add("urdf", metavar="URDF")
     add("--out", required=True, metavar="FOLDER", help="the new robot folder")
-    add("--tool", metavar="FRAME", help="the frame that goals refer to (default: the end of the arm)")
+    add("--tool", nargs="+", metavar="FRAME", help="the frames that goals refer to (default: the end of the arm)")
     add("--srdf", metavar="FILE", help="names the links that may touch (default: they are worked out)")
     add("--package-dirs", nargs="+", metavar="FOLDER", help="where package:// meshes are (default: around the URDF)")
     add("--unchecked-links", nargs="+", metavar="LINK", help="links whose geometry is left out (default: none)")
@@ -43,7 +43,8 @@ def _run(urdf: str, out: str, **options: Any) -> None:
         raise ValueError(f"{out} already exists; name a new folder")
     options |= {key: _per_joint(key, options[key]) for key in PER_JOINT if key in options}
     robot = import_robot(urdf, folder, **options)
-    print(f"{robot.name}: {len(robot.joint_names)} joints to {robot.tool}: {', '.join(robot.joint_names)}\n")
+    tools = " and ".join(robot.tools)
+    print(f"{robot.name}: {len(robot.joint_names)} joints to {tools}: {', '.join(robot.joint_names)}\n")
     print(*fit_table(robot), "", *assumptions(robot), sep="\n")
     print(f"\nUse it with plan(..., robot={out!r}). Its limits are in {folder / DESCRIPTION_FILE}.")
 

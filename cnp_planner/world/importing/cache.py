@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from cnp_planner.formats.documents import within
 from cnp_planner.formats.reading import reading_bytes
 from cnp_planner.formats.robot_folder import DESCRIPTION_FILE
-from cnp_planner.world.importing.options import Location, absolute, checked_options
+from cnp_planner.world.importing.options import Location, Tools, absolute, checked_options, checked_tools
 from cnp_planner.world.importing.tree import Tree
 from cnp_planner.world.importing.urdf import read_urdf
 
@@ -26,29 +26,31 @@ _known: dict[str, tuple[Path, Stamps]] = {}  # By arguments: the folder, and how
 _IMPORTING = threading.Lock()
 
 
-def cached_folder(urdf: Location, tool: str | None, options: Mapping[str, Any]) -> Path:
+def cached_folder(urdf: Location, tool: Tools, options: Mapping[str, Any]) -> Path:
     """The robot's folder, which is made unless it is there and whole. A repeated call reads no file."""
-    urdf, options = absolute(urdf, "robot"), checked_options(options)
-    arguments = repr((urdf, tool, options, os.getenv(VARIABLE)))
+    urdf = absolute(urdf, "robot")
+    tools = checked_tools(tool)
+    options = checked_options(options)
+    arguments = repr((urdf, tools, options, os.getenv(VARIABLE)))
     folder, stamps = _known.get(arguments, (None, {}))
     if folder is None or stamps != _stamps(stamps):
         with _IMPORTING:
-            folder, _ = _known[arguments] = _find_or_import(urdf, tool, options)
+            folder, _ = _known[arguments] = _find_or_import(urdf, tools, options)
     return folder
 
 
-def _find_or_import(urdf: Path, tool: str | None, options: dict[str, Any]) -> tuple[Path, Stamps]:
+def _find_or_import(urdf: Path, tools: tuple[str, ...], options: dict[str, Any]) -> tuple[Path, Stamps]:
     sources = [urdf, *([options["srdf"]] if "srdf" in options else [])]
     stamps = _stamps(sources)
     tree = read_urdf(urdf, options.get("package_dirs", ()), options.get("unchecked_links", ()))
     meshes = [piece.file for link in tree.links.values() for piece in link.pieces if piece.file]
     stamps |= _stamps(meshes)
-    folder = cache_root() / "robots" / _key(tree, [*sources, *meshes], tool, options)
+    folder = cache_root() / "robots" / _key(tree, [*sources, *meshes], tools, options)
     if not _is_whole(folder):
-        from cnp_planner.world.importer import folder_files, write_files
+        from cnp_planner.world.importing.contents import folder_files, write_files
 
         with within(f"cannot import {urdf}"):
-            files = folder_files(tree, tool, options)
+            files = folder_files(tree, tools, options)
         if stamps != _stamps(stamps):
             raise ValueError(f"{urdf} or one of its files changed while it was being imported; load it again")
         # Processes that race here write the same bytes, and replace each file whole.
@@ -71,15 +73,16 @@ def content_key(files: list[Path], *others: object) -> str:
     return sha256(repr(inputs).encode()).hexdigest()[:32]
 
 
-def _key(tree: Tree, sources: list[Path], tool: str | None, options: dict[str, Any]) -> str:
+def _key(tree: Tree, sources: list[Path], tools: tuple[str, ...], options: dict[str, Any]) -> str:
     values = {key: value for key, value in options.items() if key not in ("srdf", "package_dirs")}
-    return content_key(sources, tree.name, tree.notes, tool, values)
+    return content_key(sources, tree.name, tree.notes, tools, values)
 
 
 @cache
 def _version() -> list[str]:
     """The importer's own source, so that no change to it can leave a stale robot."""
-    return [_digest(path) for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
+    package = Path(__file__).parents[2]
+    return [_digest(path) for folder in ("world", "formats") for path in sorted((package / folder).rglob("*.py"))]
 
 
 def _is_whole(folder: Path) -> bool:

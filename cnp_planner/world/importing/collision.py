@@ -5,6 +5,7 @@ from typing import NamedTuple
 from cnp_planner.world.description import Body
 from cnp_planner.world.importing import bodies, pairs
 from cnp_planner.world.importing.arm import Arm
+from cnp_planner.world.importing.budget import link_budget
 from cnp_planner.world.importing.crowding import make_room
 from cnp_planner.world.importing.fixtures import Fixture, collect_fixtures, mark_fixtures
 from cnp_planner.world.importing.srdf import Pair
@@ -20,26 +21,29 @@ class CollisionModel(NamedTuple):
     apart: list[tuple[Solid, Solid]]  # all that a plan keeps apart, as it sees them
 
 
-def fit_collision_model(tree: Tree, arm: Arm, disabled: set[Pair], shells: int, cut: bool) -> CollisionModel:
-    """With room left for so many `shells`. `disabled` has the SRDF's pairs."""
-    survey, joinable = arm.survey, set() if disabled else pairs.neighbours(tree)
-    mark_fixtures(tree, survey, disabled)
-    links = _body_links(tree, survey, bodies.BODIES - shells)
-    candidates = pairs.link_pairs(tree, survey, links, disabled)
+def fit_collision_model(tree: Tree, arm: Arm, disabled: set[Pair], capsules: int, cut: bool) -> CollisionModel:
+    """With room left for so many of the controller's `capsules`. `disabled` has the SRDF's pairs.
+
+    Whatever lets two parts touch is decided with the fingers anywhere, since each start may move them.
+    """
+    budget = link_budget(len(arm.tools), capsules)
+    mark_fixtures(tree, arm.full_survey, disabled)
+    links = _body_links(tree, arm.survey, budget.bodies)
+    candidates = pairs.link_pairs(tree, arm.survey, links, disabled)
 
     bodies.enclose(links, len(links), whole=not cut)
     if cut:
-        make_room(survey, links, candidates)
-    hulls = bodies.limit_hulls(links, shells)
-    fitted = bodies.fit_bodies(tree, survey.model, hulls, arm.tool, shells)
+        make_room(arm.survey, links, candidates, budget.hulls)
+    parts = bodies.limit_hulls(links, budget.hulls)
+    fitted = bodies.fit_bodies(tree, arm.survey.model, parts, arm.tool_frames, budget.spheres)
 
-    solids = [hulls_solid(name, own) for name, own in hulls.items()]
-    checked = pairs.separable(tree, survey, solids, candidates, joinable)
-    snug = pairs.snug(survey, fitted, solids, checked)
+    solids = [hulls_solid(name, *own) for name, own in parts.items()]
+    checked = pairs.separable(tree, arm, solids, candidates, has_srdf=bool(disabled))
+    snug = pairs.with_overlapping_spheres(arm.survey, fitted, solids, checked)
 
-    outlines = [hulls_solid(body.name, bodies.outline(body)) for body in fitted]
-    moving = [solid for solid in outlines if survey.carrier(solid.link)]
-    fixtures = collect_fixtures(tree, survey, moving, disabled)
+    outlines = [hulls_solid(body.name, *bodies.outline(body)) for body in fitted]
+    moving = [solid for solid in outlines if arm.survey.carrier(solid.link)]
+    fixtures = collect_fixtures(tree, arm.full_survey, moving, disabled)
 
     exact = {(i, j) for i, j, _ in snug}
     apart = [(solids[i], solids[j]) if (i, j) in exact else (outlines[i], outlines[j]) for i, j in checked]

@@ -1,4 +1,4 @@
-"""Exact tests of what encloses what: spheres a convex solid, and convex solids a surface.
+"""Exact tests of what encloses what: spheres a convex solid, convex solids a surface, and rounds each other.
 
 Corners alone prove neither, since a union of spheres or of hulls is not convex.
 """
@@ -6,6 +6,7 @@ Corners alone prove neither, since a union of spheres or of hulls is not convex.
 import numpy as np
 from scipy.spatial import HalfspaceIntersection
 
+from cnp_planner.world.description import Round
 from cnp_planner.world.importing.hulls import solid_hull
 
 TOLERANCE = 1e-5  # metres: more than an STL's rounding, and Qhull's
@@ -43,6 +44,39 @@ def power_cells(
 def faces_around(vertices: np.ndarray) -> np.ndarray:
     """The planes (n, b) of their hull, moved out by the tolerance, with n.p + b <= 0 inside."""
     return np.unique(solid_hull(vertices).equations, axis=0) - [0, 0, 0, TOLERANCE]
+
+
+def round_in_hull(shape: Round, planes: np.ndarray) -> bool:
+    """By its support function along each normal of the hull, which is given by `faces_around`."""
+    reach = shape.radius * np.ones(len(planes))
+    if shape.kind == "cylinder":
+        reach *= np.linalg.norm(np.cross(planes[:, :3], _direction(shape)), axis=1)
+    return bool((heights(shape.ends, planes) + reach <= 0).all())
+
+
+def round_in_round(inner: Round, outer: Round) -> bool:
+    """Exact, except that an inner cylinder must fit as a capsule of its radius would, unless both are cylinders."""
+    end_reach = inner.radius
+    if inner.kind == outer.kind == "cylinder":
+        end_reach *= float(np.linalg.norm(np.cross(_direction(inner), _direction(outer))))
+    return balls_in_round(inner.ends, outer, inner.radius, end_reach)
+
+
+def balls_in_round(centres: np.ndarray, shape: Round, radius: float = 0.0, end_reach: float = 0.0) -> bool:
+    """Whether it holds all within `radius` of the centres. Towards a cylinder's ends, `end_reach` counts instead."""
+    length = float(np.linalg.norm(shape.ends[1] - shape.ends[0]))
+    direction = _direction(shape)
+    along = (centres - shape.ends[0]) @ direction
+    nearest = shape.ends[0] + np.outer(along.clip(0, length), direction)
+    if np.linalg.norm(centres - nearest, axis=1).max() + radius > shape.radius + TOLERANCE:
+        return False
+    return shape.kind == "capsule" or bool(np.minimum(along, length - along).min() >= end_reach - TOLERANCE)
+
+
+def _direction(shape: Round) -> np.ndarray:
+    """Of its axis. Any serves where its ends coincide."""
+    axis = shape.ends[1] - shape.ends[0]
+    return axis / np.linalg.norm(axis) if axis.any() else np.array([0.0, 0.0, 1.0])
 
 
 def point_outside(triangles: np.ndarray, hulls: list[np.ndarray]) -> np.ndarray | None:

@@ -9,10 +9,12 @@ FINEST = 4
 WORTHWHILE = 0.03  # The share of configurations that a recut must free.
 
 
-def make_room(survey: Survey, links: list[Link], pairs: list[tuple[int, int]]) -> None:
+def make_room(survey: Survey, links: list[Link], pairs: list[tuple[int, int]], most_hulls: int) -> None:
     """Recut the link that is loosest and most often touching, keep the result if it frees the arm, and repeat."""
-    solids = [hulls_solid(name, hulls) for name, hulls in limit_hulls(links, 0).items()]
-    shares, fineness, budget = _touching(survey, solids, pairs), [1] * len(links), TRIANGLES
+    solids = [hulls_solid(name, *parts) for name, parts in limit_hulls(links, most_hulls).items()]
+    shares = _touching(survey, solids, pairs)
+    fineness = [1] * len(links)
+    triangles_left = TRIANGLES
 
     def promise(index: int) -> float:
         share = sum(share for pair, share in shares.items() if index in pair)
@@ -20,19 +22,23 @@ def make_room(survey: Survey, links: list[Link], pairs: list[tuple[int, int]]) -
         return share * loose if share > WORTHWHILE and fineness[index] < FINEST else 0
 
     for _ in range(TRIES):
-        link = links[index := max(range(len(links)), key=promise)]
-        if not promise(index) or (budget := budget - sum(len(piece.triangles) for piece in link.own_pieces)) < 0:
+        index = max(range(len(links)), key=promise)
+        link = links[index]
+        triangles_left -= sum(len(piece.triangles) for piece in link.own_pieces)
+        if not promise(index) or triangles_left < 0:
             return
-        before = solids[index], [(piece.hulls, piece.excess) for piece in link.own_pieces]
+        earlier_solid = solids[index]
+        earlier_fits = [(piece.hulls, piece.excess) for piece in link.own_pieces]
         fineness[index] *= 2
         enclose([link], len(links), fineness[index])
-        solids[index] = hulls_solid(link.name, limit_hulls([link], 0)[link.name])
+        solids[index] = hulls_solid(link.name, *limit_hulls([link], most_hulls)[link.name])
         after = _touching(survey, solids, [pair for pair, share in shares.items() if index in pair and share])
         if sum(shares[pair] - share for pair, share in after.items()) > WORTHWHILE:
             shares |= after
             continue
-        solids[index], fineness[index] = before[0], FINEST
-        for piece, fit in zip(link.own_pieces, before[1], strict=True):
+        solids[index] = earlier_solid
+        fineness[index] = FINEST
+        for piece, fit in zip(link.own_pieces, earlier_fits, strict=True):
             piece.hulls, piece.excess = fit
 
 

@@ -33,9 +33,9 @@ def mark_fixtures(tree: Tree, survey: Survey, disabled: set[Pair]) -> None:
 
     A link's only piece, or one whose pair an SRDF disables, is marked only if the other is seen to swing into it.
     """
-    base, ignorable = tree.below(tree.root, rigid=True), disabled or neighbours(tree)
-    moving = [link for link in tree.links.values() if link.pieces and link not in base]
-    for link in base:
+    ignorable = disabled or neighbours(tree)
+    moving = [link for link in tree.links.values() if link.pieces and survey.carrier(link.name)]
+    for link in tree.below(tree.root, rigid=True):
         others = [other for other in moving if Pair((link.name, other.name)) in ignorable]
         solids = [_outline(other.name, other.pieces) for other in others]
         for piece in link.pieces:
@@ -58,9 +58,10 @@ def collect_fixtures(tree: Tree, survey: Survey, moving: list[Solid], disabled: 
             return True
         if pair not in adjacent:
             return False
-        beside, small = survey.close(solid, other, NEAR), diagonal(piece) < LARGEST_MOUNT
+        beside = survey.close(solid, other, NEAR)
+        small = diagonal(piece) < LARGEST_MOUNT
         if beside.all():
-            return small or all(np.ptp(survey.close(solid, other, gap).view(np.uint8)) == 0 for gap in STEADY)
+            return small or all(len(set(survey.close(solid, other, gap))) == 1 for gap in STEADY)
         return small and not beside.any() and _is_inside(piece, survey.place(other, solid))
 
     for link in tree.links.values():
@@ -101,7 +102,7 @@ def _is_inside(piece: Piece, point: np.ndarray) -> bool:
 
 
 def _components(piece: Piece) -> list[Piece]:
-    """A mesh's separate solids, so that standing on a floor does not excuse a wall. A cavity keeps it whole."""
+    """A mesh's separate solids, so that a link on its floor may not touch its wall. A cavity keeps it whole."""
     if piece.kind != "mesh":
         return [piece]
     corners = np.unique(piece.triangles.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)

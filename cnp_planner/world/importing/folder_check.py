@@ -27,7 +27,7 @@ def check_folder(folder: Path, description: Description, model: pin.Model) -> No
         if any("quat_xyzw" in origin.attrib for origin in root.iter("origin")):
             raise ValueError("in a folder, an <origin> must have rpy, since not every program reads quat_xyzw")
         tree = parse_urdf(root, folder / URDF_FILE)
-        for name in description.joint_names:
+        for name in (*description.joint_names, *description.linkage_names):
             _check_mimic(tree.joints[name], description)
         for index, name in enumerate(description.finger_names, len(description.joint_names)):
             _check_finger(tree.joints[name], index, model)

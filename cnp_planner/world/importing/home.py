@@ -25,10 +25,10 @@ def choose_home(tree: Tree, arm: Arm, apart: Apart, states: States, options: Map
     if not len(candidates):
         raise ValueError(f"home must be within the joint limits, got {options.get('home')}")
     for count in (FEW // 4, len(candidates)):
-        trial = Survey(arm.survey.model, candidates[:count], arm.survey.fingers)
+        trial = arm.survey_at(candidates[:count])
         blocked = _blocked(arm, trial, apart)
         if (free := ~np.any(list(blocked.values()), axis=0)).any():
-            cramped = _awkward(trial, arm.survey) / 3 + sum(trial.close(a, b, ROOMY, count) for a, b in apart)
+            cramped = _awkward(arm, trial) / 3 + sum(trial.close(a, b, ROOMY, count) for a, b in apart)
             cramped[:preferred] = -1
             return candidates[np.where(free, cramped, np.inf).argmin()]
         if all(joint.mimic or joint.name in given for joint in arm.joints):
@@ -36,16 +36,19 @@ def choose_home(tree: Tree, arm: Arm, apart: Apart, states: States, options: Map
             return candidates[0]
     causes = sorted(blocked, key=lambda cause: -blocked[cause].mean())[:3]
     listed = "; ".join(f"{cause} in {blocked[cause].mean():.0%}" for cause in causes if blocked[cause].any())
-    hint = "Name the links that may touch in an SRDF, or set effort"
+    hint = "Name the links that may touch in an SRDF, move what is in the way with fingers, or set effort"
     raise ValueError(f"none of {count} configurations is free: {listed}. {hint}")
 
 
 def _candidates(arm: Arm, states: States, given: dict[str, float]) -> tuple[np.ndarray, int]:
     """Configurations within the limits that have the `given` positions, and how many of the first are the SRDF's."""
-    names, limits = [joint.name for joint in arm.joints], arm.limits
+    names = [joint.name for joint in arm.joints]
+    limits = arm.limits
     samples = arm.survey.q[:, : len(names)]
     low, high = np.nan_to_num([limits.lower, limits.upper], neginf=-np.pi, posinf=np.pi)
-    neutral = np.where((low < 0.1 * (low - high)) & (high > 0.1 * (high - low)), 0, (low + high) / 2)
+    margin = 0.1 * (high - low)
+    zero_is_well_inside = (low < -margin) & (high > margin)
+    neutral = np.where(zero_is_well_inside, 0, (low + high) / 2)
     states = [state for state in states if state.keys() & set(names)]
     named = [[state.get(name, neutral[index]) for index, name in enumerate(names)] for state in states]
     nearer = neutral + np.linspace(0, 1, FEW)[:, None] * (samples[:FEW] - neutral)
@@ -67,13 +70,18 @@ def _blocked(arm: Arm, trial: Survey, apart: Apart) -> dict[str, np.ndarray]:
     return blocked
 
 
-def _awkward(trial: Survey, usual: Survey) -> np.ndarray:
-    """For each configuration of the trial, one for being nearer a singularity than is usual, and one for being low."""
-    data, joints = trial.model.createData(), trial.joints
+def _awkward(arm: Arm, trial: Survey) -> np.ndarray:
+    """One for being nearer a singularity than is usual and one for being low, averaged over the tools."""
+    model = trial.model
+    data = model.createData()
+    chains = {frame.parentJoint: np.array(model.supports[frame.parentJoint])[1:] - 1 for frame in arm.tool_frames}
 
-    def measures(q: np.ndarray) -> tuple[float, float]:
-        jacobian = pin.computeJointJacobian(trial.model, data, q, joints).reshape(6, -1)[:, :joints]
-        return np.linalg.svd(jacobian, compute_uv=False)[-1], data.oMi[joints].translation[2]
+    def measures(q: np.ndarray) -> list[float]:
+        found = []
+        for wrist, columns in chains.items():
+            jacobian = pin.computeJointJacobian(model, data, q, wrist).reshape(6, -1)[:, columns]
+            found += [np.linalg.svd(jacobian, compute_uv=False)[-1], data.oMi[wrist].translation[2]]
+        return found
 
-    typical = np.median([measures(q) for q in usual.q[:FEW]], axis=0)
-    return (np.array([measures(q) for q in trial.q]) < typical - 1e-9).sum(axis=1)
+    typical = np.median([measures(q) for q in arm.survey.q[:FEW]], axis=0)
+    return (np.array([measures(q) for q in trial.q]) < typical - 1e-9).sum(axis=1) / len(chains)

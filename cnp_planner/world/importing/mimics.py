@@ -24,10 +24,10 @@ def resolve_mimics(tree: Tree) -> None:
             joint.hold(joint.mimic.offset)
 
 
-def drive_from_arm(tree: Tree, arm: list[Joint]) -> None:
-    """Where an arm joint follows one off the arm, such as a crank, let it drive and the other follow."""
-    for joint in arm:
-        if (mimic := joint.mimic) and (driver := tree.joints[mimic.driver]) not in arm:
+def drive_from_planned(tree: Tree, planned: list[Joint]) -> None:
+    """Where a planned joint follows one that is not, such as a crank, let it drive and the other follow."""
+    for joint in planned:
+        if (mimic := joint.mimic) and (driver := tree.joints[mimic.driver]) not in planned:
             back = Mimic(driver.name, joint.name, 1 / mimic.multiplier, -mimic.offset / mimic.multiplier)
             joint.lower, joint.upper = overlap([(joint.lower, joint.upper), followed_range(mimic, driver)])
             for rate in ("velocity", "acceleration", "jerk"):

@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike
 
 from cnp_planner.world.checks import plain, refusal
 from cnp_planner.world.description import tool_speed_limit
+from cnp_planner.world.importing.budget import TOOLS
 
 PerJoint: TypeAlias = ArrayLike | Mapping[str, float] | None
 Location: TypeAlias = str | os.PathLike[str]
+Tools: TypeAlias = str | Sequence[str] | None
 
 
 class Options(TypedDict, total=False):
@@ -53,20 +55,30 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in checked.items() if value != []}
 
 
+def checked_tools(tool: Tools) -> tuple[str, ...]:
+    """Empty where the importer is to find the tool."""
+    if tool is None:
+        return ()
+    names = [tool] if isinstance(tool, str) else plain(tool)
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise refusal("tool", tool, "the name of a frame, or a list of them")
+    if not 0 < len(set(names)) == len(names) <= TOOLS:
+        raise refusal("tool", tool, f"1 to {TOOLS} different frames")
+    return tuple(names)
+
+
 def absolute(path: Any, name: str) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise refusal(name, path, "a path")
     return Path(os.path.expanduser(path)).absolute()
 
 
-def by_joint(
-    options: Mapping[str, Any], key: str, names: Sequence[str], others: Sequence[str] = ()
-) -> dict[str, float]:
-    """What a checked option says of the joints `names`. A dict may name `others` too."""
+def by_joint(options: Mapping[str, Any], key: str, names: Sequence[str]) -> dict[str, float]:
+    """What a checked option says of the joints `names`."""
     value = options.get(key, {})
     if isinstance(value, dict):
-        if unknown := [name for name in value if name not in (*names, *others)]:
-            raise ValueError(f"{key} names {unknown[0]!r}; valid joints: {', '.join((*names, *others)) or 'none'}")
+        if unknown := [name for name in value if name not in names]:
+            raise ValueError(f"{key} names {unknown[0]!r}; valid joints: {', '.join(names) or 'none'}")
         return value
     if isinstance(value, list) and len(value) != len(names):
         raise refusal(key, value, f"one number, a dict or {len(names)} numbers, for {', '.join(names) or 'no joints'}")

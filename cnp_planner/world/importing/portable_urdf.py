@@ -1,6 +1,8 @@
 """Write an imported robot as a URDF that needs nothing outside its folder."""
 
 import re
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
@@ -9,7 +11,6 @@ import numpy as np
 import pinocchio as pin
 
 from cnp_planner.world.importing.hulls import faces_of, normals
-from cnp_planner.world.importing.pieces import outer_points
 from cnp_planner.world.importing.tree import Joint, Link, Piece, Tree
 
 COLOUR = "0.9 0.9 0.9 1"
@@ -21,7 +22,8 @@ def portable_urdf(tree: Tree) -> tuple[str, dict[str, bytes], dict[Piece, str]]:
 
     pybullet takes a mesh for its hull, so a mesh that was cut collides as its hulls. A fixture is only drawn.
     """
-    root, paths = skeleton(tree), {}
+    root = skeleton(tree)
+    paths = {}
     files: dict[str, bytes] = {}
 
     def stored(link: Link, triangles: np.ndarray) -> str:
@@ -30,9 +32,9 @@ def portable_urdf(tree: Tree) -> tuple[str, dict[str, bytes], dict[Piece, str]]:
         return path
 
     for element, link in zip(root.findall("link"), tree.links.values(), strict=True):
-        for piece in link.pieces:
-            if piece.kind in ("mesh", "capsule"):  # A capsule is not standard URDF.
-                paths[piece] = stored(link, piece.triangles if piece.kind == "mesh" else faces_of(outer_points(piece)))
+        for piece in chain.from_iterable(map(_standard, link.pieces)):
+            if piece.kind == "mesh":
+                paths[piece] = stored(link, piece.triangles)
             visual = _shape(element, "visual", piece, paths.get(piece))
             SubElement(SubElement(visual, "material", name="body"), "color", rgba=COLOUR)
             if len(piece.hulls) > 1:
@@ -61,6 +63,16 @@ def skeleton(tree: Tree) -> Element:
         if link.joint:
             _joint(root, link.joint)
     return root
+
+
+def _standard(piece: Piece) -> list[Piece]:
+    """A capsule is not standard URDF, so it is written as the cylinder and the two spheres that make it up."""
+    if piece.kind != "capsule":
+        return [piece]
+    [length] = piece.size["length"]
+    ends = [piece.pose * pin.SE3(np.eye(3), np.array([0, 0, z])) for z in (-length / 2, length / 2)]
+    caps = [replace(piece, kind="sphere", pose=end, size={"radius": piece.size["radius"]}) for end in ends]
+    return [replace(piece, kind="cylinder"), *caps] if length else caps[:1]
 
 
 def _joint(root: Element, joint: Joint) -> None:
@@ -101,7 +113,8 @@ def _numbers(parent: Element, tag: str, **values: Any) -> Element:
 
 
 def _stl(corners: np.ndarray) -> bytes:
-    crosses, triangles = normals(corners), np.zeros(len(corners), STL_TRIANGLE)
+    crosses = normals(corners)
+    triangles = np.zeros(len(corners), STL_TRIANGLE)
     triangles["corners"] = corners
     triangles["normal"] = crosses / np.maximum(np.linalg.norm(crosses, axis=1, keepdims=True), 1e-30)
     return bytes(80) + len(triangles).to_bytes(4, "little") + triangles.tobytes()

@@ -87,6 +87,14 @@ class Tree:
             link = joint.parent
         return joints[::-1]
 
+    def movable_path(self, link: str) -> list[Joint]:
+        """Those of them that move."""
+        return [joint for joint in self.path(link) if joint.moves]
+
+    def driver(self, joint: Joint) -> Joint:
+        """The joint itself, unless it is a mimic."""
+        return self.joints[joint.mimic.driver] if joint.mimic else joint
+
     def below(self, link: str, rigid: bool = False) -> list[Link]:
         """A link and those beyond it, each after its parent. With `rigid`, only those that are fixed to it."""
         links = [self.links[link]]

@@ -15,9 +15,9 @@ from cnp_planner.world.importing.vocabulary import check_vocabulary
 CAP_OFFSET = 1e-3  # metres from a cylinder's end within which a sphere counts as its cap
 
 
-def read_shells(urdf: Path, model: pin.Model) -> list[Shell]:
+def read_capsules(urdf: Path, model: pin.Model) -> list[Shell]:
     """The capsules on the links of `model`, base to tip."""
-    shells: list[Shell] = []
+    capsules: list[Shell] = []
     with reading_robot(urdf) as root:
         check_vocabulary(root)
         for link in root.findall("link"):
@@ -25,14 +25,14 @@ def read_shells(urdf: Path, model: pin.Model) -> list[Shell]:
             parts = [_part(name, collision) for collision in link.findall("collision")]
             if parts and not model.existBodyName(name):
                 raise ValueError(f"its link {name!r} is not a link of the robot")
-            shells += _merged(parts)
-    return sorted(shells, key=lambda shell: model.getBodyId(shell.link))
+            capsules += _merged(parts)
+    return sorted(capsules, key=lambda capsule: model.getBodyId(capsule.link))
 
 
 def _part(link: str, collision: Element) -> Shell:
     """The capsule around one cylinder or sphere."""
     if (shape := collision.find("geometry/*")) is None or shape.tag not in ("cylinder", "sphere"):
-        raise ValueError(f"link {link!r} has a shell that is neither a cylinder nor a sphere")
+        raise ValueError(f"link {link!r} has a controller capsule that is neither a cylinder nor a sphere")
     pose = read_origin(collision)
     height = length(floats(shape, "length", 1)[0], "length") if shape.tag == "cylinder" else 0.0
     ends = pose.translation + np.outer([-height / 2, height / 2], pose.rotation[:, 2])
@@ -41,16 +41,16 @@ def _part(link: str, collision: Element) -> Shell:
 
 def _merged(parts: list[Shell]) -> list[Shell]:
     """Drop each cylinder's caps, and widen it by as much as they stuck out."""
-    shells: list[Shell] = []
+    capsules: list[Shell] = []
     for part in sorted(parts, key=_is_sphere):
-        offsets = [float(np.linalg.norm(shell.ends - part.ends[0], axis=1).min()) for shell in shells]
+        offsets = [float(np.linalg.norm(capsule.ends - part.ends[0], axis=1).min()) for capsule in capsules]
         if _is_sphere(part) and min(offsets, default=np.inf) <= CAP_OFFSET:
-            capped = shells[index := int(np.argmin(offsets))]
-            shells[index] = Shell(capped.link, capped.ends, max(capped.radius, part.radius + offsets[index]))
+            capped = capsules[index := int(np.argmin(offsets))]
+            capsules[index] = Shell(capped.link, capped.ends, max(capped.radius, part.radius + offsets[index]))
         else:
-            shells.append(part)
-    return shells
+            capsules.append(part)
+    return capsules
 
 
-def _is_sphere(shell: Shell) -> bool:
-    return np.array_equal(*shell.ends)
+def _is_sphere(capsule: Shell) -> bool:
+    return np.array_equal(*capsule.ends)
