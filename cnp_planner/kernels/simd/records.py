@@ -22,15 +22,11 @@ class RecordType(type):
     def __init__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> None:
         super().__init__(name, bases, namespace)
         fields = inspect.get_annotations(cls).items()
-        cls.dtype = np.dtype([(key, *namespace.get(key) or [_dtype(kind)]) for key, kind in fields], align=True)
+        cls.dtype = np.dtype([(key, *(namespace.get(key) or array(kind))) for key, kind in fields], align=True)
 
 
 class Record(metaclass=RecordType):
     """A field is an `int`, `float`, `bool` or record, or else an array that is declared by its default."""
-
-
-def _dtype(kind: Any) -> Any:
-    return _SCALARS.get(kind) or getattr(kind, "dtype", kind)
 
 
 def array(kind: Any, *shape: int) -> Any:
