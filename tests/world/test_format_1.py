@@ -1,8 +1,9 @@
-"""A robot folder and a scene as the first release wrote them. They must keep their meaning: never write them again."""
+"""Robot folders and a scene as earlier releases wrote them. They must keep their meaning: never write them again."""
 
 from pathlib import Path
 
 import numpy as np
+import pinocchio as pin
 import pytest
 
 import cnp_planner as cnp
@@ -20,6 +21,23 @@ def test_the_robot():
     assert (len(robot.pairs), robot.shell_pairs, [shell.radius for shell in robot.shells]) == (9, ((0, 1),), [0.06] * 2)
     assert sum(inertia.mass for inertia in robot.model.inertias) == 2
     np.testing.assert_allclose(robot.tool_pose([np.pi / 2, np.pi / 2])[:3, 3], [0, 0.2, 0.1], atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::cnp_planner.world.importing.report.AssumptionWarning")
+def test_a_head_stays_fixed_a_linkage_swept_and_a_cylinder_a_prism():
+    robot = cnp.load_robot(FROZEN / "balanced")
+    assert (robot.tools, robot.joint_names) == (("lower",), ("shoulder", "elbow"))
+    assert robot.finger_names == robot.linkage_names == robot.mimics == ()
+    assert robot.pairs == ((0, 3), (0, 4), (1, 2), (1, 3), (1, 4), (3, 4))
+    corners = {body.name: [len(hull) for hull in body.hulls] for body in robot.bodies}
+    assert corners == {"base": [8], "head": [8], "upper": [64], "rod": [32], "lower": [8]}
+    assert not any(body.rounds for body in robot.bodies)
+    data = robot.model.createData()
+    pin.framesForwardKinematics(robot.model, data, robot.configuration([0, 1]))
+    head, rod = (data.oMf[robot.model.getBodyId(link)].homogeneous for link in ("head", "rod"))
+    np.testing.assert_allclose(head, cnp.Pose((0, 0, 0.5), rpy=(0, 0, 1.5)).matrix, atol=1e-12)
+    np.testing.assert_allclose(rod, cnp.Pose((0.1, 0, 0.25)).matrix, atol=1e-12)
+    assert robot.bodies[3].hulls[0][:, 1].max() > 0.12 * np.sin(0.35) + 0.02 * np.cos(0.35)
 
 
 def test_the_scene():

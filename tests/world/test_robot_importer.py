@@ -90,6 +90,38 @@ def test_every_shape_is_inside_its_hulls_and_spheres(toy):
         assert body.overshoot < 0.03
 
 
+def test_round_shapes_are_recorded_exactly(toy):
+    assert [len(body.rounds) for body in toy.bodies] == [0, 1, 0, 0, 1]
+    [cylinder], [sphere] = toy.bodies[1].rounds, toy.bodies[4].rounds
+    assert (cylinder.kind, cylinder.radius, sphere.kind, sphere.radius) == ("cylinder", 0.04, "capsule", 0.0025)
+    np.testing.assert_allclose(cylinder.ends, [[0, 0.1, 0.2], [0, -0.1, 0.2]], atol=1e-15)
+    assert not sphere.ends.any()
+
+
+def test_a_capsule_is_exact_in_both_files(tmp_path):
+    robot = import_toy(tmp_path, URDF.replace("<cylinder", "<capsule"))
+    [capsule] = robot.bodies[1].rounds
+    assert (capsule.kind, capsule.radius) == ("capsule", 0.04)
+    parts = pin.buildGeomFromUrdf(robot.model, str(robot.urdf), pin.COLLISION, package_dirs=[str(robot.folder)])
+    column = [part for part in parts.geometryObjects if part.name.startswith("column")]
+    assert [type(part.geometry).__name__ for part in column] == ["Cylinder", "Sphere", "Sphere"]
+    np.testing.assert_allclose([part.placement.translation for part in column[1:]], capsule.ends, atol=1e-12)
+
+
+def test_a_pair_is_judged_by_its_exact_shapes(tmp_path):
+    """Two spheres are 2.5 mm apart however they turn, which their polytopes are not."""
+    sphere = '<collision><origin xyz="0 0 {}"/><geometry><sphere radius="0.2"/></geometry></collision>'
+    (tmp_path / "pair.urdf").write_text(f"""<robot name="pair">
+      <link name="base"/><link name="low">{sphere.format(0)}</link>
+      <link name="high">{sphere.format(0.4025)}</link>
+      <joint name="a" type="revolute"><parent link="base"/><child link="low"/><axis xyz="0 0 1"/>{LIMIT}</joint>
+      <joint name="b" type="revolute"><parent link="base"/><child link="high"/><axis xyz="0 0 1"/>{LIMIT}</joint>
+    </robot>""")
+    robot = import_robot(tmp_path / "pair.urdf", tmp_path / "out", tool=["low", "high"])
+    assert robot.pairs == ((0, 1),)
+    assert not any(note.startswith("Often touching") for note in robot.notes)
+
+
 def shell_urdf(directory, links):
     body = "".join(
         f'<link name="{link}"><collision><origin xyz="0 0 {z}"/><geometry><{shape}/></geometry></collision></link>'
@@ -99,7 +131,7 @@ def shell_urdf(directory, links):
     return directory / "shells.urdf"
 
 
-def test_shells_and_their_pairs(tmp_path):
+def test_controller_capsules_and_their_pairs(tmp_path):
     shapes = [("column", 0.2, 'cylinder radius="0.05" length="0.2"'), ("base", -0.1, 'sphere radius="0.1"')]
     robot = import_toy(tmp_path, shell_urdf=shell_urdf(tmp_path, shapes), shell_links=[("base", "column")])
     assert [(shell.link, shell.radius) for shell in robot.shells] == [("base", 0.1), ("column", 0.05)]
@@ -110,13 +142,13 @@ def test_shells_and_their_pairs(tmp_path):
 @pytest.mark.parametrize(
     ("link", "shape", "message"),
     [
-        ("base", 'box size="1 1 1"', "'base' has a shell that is neither"),
+        ("base", 'box size="1 1 1"', "'base' has a controller capsule that is neither"),
         ("wing", 'sphere radius="1"', "link 'wing' is not"),
         ("base", "sphere", "<sphere> needs a radius"),
-        ("base", 'sphere radius="1"', "'tip', which has no shell"),
+        ("base", 'sphere radius="1"', "'tip', which has no capsule"),
     ],
 )
-def test_wrong_shells_are_named(tmp_path, link, shape, message):
+def test_wrong_controller_capsules_are_named(tmp_path, link, shape, message):
     with pytest.raises(ValueError, match=message):
         import_toy(tmp_path, shell_urdf=shell_urdf(tmp_path, [(link, 0, shape)]), shell_links=[("base", "tip")])
 

@@ -19,7 +19,7 @@ from scipy.spatial.distance import cdist
 import cnp_planner as cnp
 from cnp_planner.cli import main
 from cnp_planner.world import importer
-from cnp_planner.world.importing import bodies, cache
+from cnp_planner.world.importing import bodies, budget, cache, contents
 from cnp_planner.world.importing.cutting import cut
 from cnp_planner.world.importing.hulls import hull_around, spread_directions
 from cnp_planner.world.importing.meshes import read_meshes
@@ -175,14 +175,12 @@ def test_mimics_on_the_arm_and_in_the_hand(urdf):
     assert (robot.limits.lower.tolist(), robot.limits.upper.tolist()) == ([-1.25, -2, -2, -2], [0.75, 2, 2, 2])
 
 
-def test_a_linkage_fills_what_it_sweeps(urdf):
+def test_a_crank_that_drives_the_arm_follows_it_instead(urdf):
     crank = limb("crank", "a", at="0 0 0.2", inside=shape(at="0.1 0 0"), limit=LIMIT.replace("2", "0.7"))
     robot = cnp.load_robot(urdf(limb("a", "base") + crank + limb("b", "a", limit=mimic("crank", -1))), tool="b")
-    assert (robot.joint_names, robot.finger_names, robot.mimics) == (("to_a", "to_b"), (), ())
+    assert (robot.joint_names, robot.finger_names, robot.linkage_names) == (("to_a", "to_b"), (), ("to_crank",))
+    assert robot.mimics == (Mimic("to_crank", "to_b", -1, 0),)
     assert robot.limits.upper[1] == 0.7
-    turns = np.linspace(-0.7, 0.7, 57)
-    swept = 0.1 * np.column_stack([np.cos(turns), np.sin(turns), 0 * turns])[:, None] + 0.03 * spread_directions(300)
-    assert enclosed(swept.reshape(-1, 3), next(body for body in robot.bodies if body.name == "crank"))
 
 
 def test_a_list_of_fingers_is_in_pinocchios_order_and_may_include_a_head(urdf):
@@ -191,19 +189,29 @@ def test_a_list_of_fingers_is_in_pinocchios_order_and_may_include_a_head(urdf):
     )
     robot = cnp.load_robot(urdf(ARM + hand), tool="c", fingers=[0.1, 0.2, 0.3, 0.4])
     assert (robot.finger_names, robot.fingers) == (("to_B", "to_y", "to_z", "to_A"), (0.1, 0.2, 0.3, 0.4))
-    path = urdf(limb("a", "base") + limb("head", "base", at="0 0 1") + limb("b", "a"))
-    robot = cnp.load_robot(path, tool="a", fingers=[0.1, 0.2])
-    assert robot.fingers == cnp.load_robot(path, tool="a", fingers=[0.1]).fingers == (0.1,)
-    assert "to_head at 0.2" in " ".join(robot.notes)
+    path = urdf(limb("a", "base") + limb("0head", "base", at="0 0 1") + limb("b", "a"))
+    for given, hand_and_head in [([0.1], (0.1, 0)), (0.1, (0.1, 0)), ([0.2, 0.1], (0.1, 0.2))]:
+        robot = cnp.load_robot(path, tool="a", fingers=given)
+        assert (robot.finger_names, robot.fingers) == (("to_b", "to_0head"), hand_and_head)
+    assert "to_0head at 0.2, to_b at 0.1" in " ".join(robot.notes)
 
 
-def test_branches_are_held_and_an_earlier_tool_shortens_the_arm(urdf):
+def test_branches_stay_movable_and_an_earlier_tool_shortens_the_arm(urdf):
     path = urdf(limb("0head", "a", at="0 0 0.3", inside=shape(at="0.1 0 0")) + ARM)
-    robot = cnp.load_robot(path, tool="b", fingers={"to_0head": np.pi / 2})
-    assert (robot.joint_names, robot.finger_names) == (("to_a", "to_b"), ("to_c",))
-    assert {("base", "0head"), ("0head", "b")} <= pair_names(robot)
-    head = robot.model.frames[robot.model.getBodyId("0head")].placement
-    np.testing.assert_allclose(head.act(np.array([0.1, 0, 0])), [0, 0.1, 0.3], atol=1e-12)
+    robot = cnp.load_robot(path, tool="b", fingers={"to_0head": 1.5})
+    assert robot.joint_names == ("to_a", "to_b")
+    assert (robot.finger_names, robot.fingers) == (("to_c", "to_0head"), (0, 1.5))
+    assert {("base", "0head"), ("b", "0head")} <= pair_names(robot)
+
+
+def test_only_what_is_new_needs_format_2(urdf):
+    def version(limbs, **options):
+        cube = shape('<box size="0.05 0.05 0.05"/>')
+        robot = cnp.load_robot(urdf(limbs.replace(shape(), cube), base=cube), **options)
+        return json.loads((robot.folder / "robot.json").read_text())["format"]
+
+    assert version(ARM) == version(ARM + limb("head", "base", at="0 0 1"), tool=["c"]) == 1
+    assert version(ARM, tool=["b", "c"]) == version(ARM + limb("rod", "a", limit=mimic("b")), tool="c") == 2
 
 
 @pytest.mark.parametrize(
@@ -247,7 +255,7 @@ def test_a_wall_is_honoured(urdf, size, own_link):
         cnp.plan([1.5], cnp.JointGoal([0.5 if size == "0.02 4 4" else 0.0]), robot=robot)
 
 
-def test_standing_on_the_floor_of_a_cell_mesh_does_not_excuse_its_wall(urdf):
+def test_standing_on_the_floor_of_a_cell_mesh_does_not_allow_touching_its_wall(urdf):
     path = urdf(limb("a", "base", at="0 0 0.03", inside=shape(at="0.2 0 0")), mesh("cell.stl"))
     boxes([-2, -2, -0.1, 2, 2, 0], [0.2, -2, 0.01, 0.3, 2, 2]).export(path.with_name("cell.stl"))
     assert cnp.plan([1.5], cnp.JointGoal([1.0]), robot=path).duration > 0
@@ -255,7 +263,7 @@ def test_standing_on_the_floor_of_a_cell_mesh_does_not_excuse_its_wall(urdf):
         cnp.plan([1.5], cnp.JointGoal([0.0]), robot=path)
 
 
-def test_an_obstacle_that_shares_a_fixtures_name_is_not_excused(urdf):
+def test_an_obstacle_that_shares_a_fixtures_name_may_not_be_touched(urdf):
     robot = cnp.load_robot(urdf(base=shape('<box size="3 3 0.1"/>', "0 0 0.02")))
     assert ("base", "a") in robot.fixtures.allowed
     scene = robot.among(own := cnp.Scene([cnp.Sphere(0.1, name="base")]))
@@ -265,7 +273,7 @@ def test_an_obstacle_that_shares_a_fixtures_name_is_not_excused(urdf):
     assert cnp.load_robot().among(own) is own
 
 
-def test_a_concave_link_is_enclosed_and_its_hollow_is_free(urdf):
+def test_a_concave_link_is_enclosed_and_its_concavity_is_free(urdf):
     yoke = boxes([0, -0.1, 0, 0.02, 0.1, 0.04], [0, -0.1, 0, 0.2, -0.095, 0.04], [0, 0.095, 0, 0.2, 0.1, 0.04])
     path = urdf(limb("a", "base", inside=mesh("yoke.stl")))
     yoke.export(path.with_name("yoke.stl"))
@@ -305,21 +313,32 @@ def test_too_many_links_and_shapes_are_merged(urdf):
     )
     comb = "".join(shape('<box size=".004 .004 .004"/>', f"0 0 {i / 5000}") for i in range(230))
     tree = read_urdf(urdf(ARM + studs + limb("comb", "b", "fixed", inside=comb)))
-    bodies.limit_bodies(tree, bodies.BODIES)
+    bodies.limit_bodies(tree, 47)
     links = [link for link in tree.links.values() if link.pieces]
     bodies.enclose(links, len(links))
-    hulls = bodies.limit_hulls(links, 0)
-    assert len(hulls) == bodies.BODIES
-    assert sum(map(len, hulls.values())) <= bodies.HULLS
-    assert inside(np.array([[0.05, 0, 0], [0.05, 0, 0.002]]), hulls["c"]).all()
-    assert inside(np.outer(np.arange(230) / 5000, [0, 0, 1]) + 0.0019, hulls["comb"]).all()
+    parts = bodies.limit_hulls(links, 255)
+    assert len(parts) == 47
+    assert sum(len(own.hulls) for own in parts.values()) <= 255
+    assert inside(np.array([[0.05, 0, 0], [0.05, 0, 0.002]]), parts["c"].hulls).all()
+    assert inside(np.outer(np.arange(230) / 5000, [0, 0, 1]) + 0.0019, parts["comb"].hulls).all()
+
+
+@pytest.mark.parametrize(("count", "room", "rounds"), [(5, 5, 5), (5, 4, 0), (130, 130, 130)])
+def test_spheres_are_exact_unless_their_hulls_are_merged(urdf, count, room, rounds):
+    beads = "".join(shape(at=f"0 0 {i / 100}") for i in range(count))
+    link = read_urdf(urdf(limb("a", "base", inside=beads))).links["a"]
+    bodies.enclose([link], 1)
+    parts = bodies.limit_hulls([link], room)["a"]
+    assert len(parts.rounds) == rounds
+    assert sum(map(len, parts.hulls)) <= budget.BODY_VERTICES
+    assert inside(0.03 * spread_directions(500), parts.hulls).all()
 
 
 def test_the_sizes_are_the_kernels():
-    from cnp_planner.kernels import records
+    from cnp_planner.kernels import robot as room
 
-    ours = bodies.BODIES + 1, bodies.HULLS + 1, bodies.VERTICES + 1024, bodies.SPHERES + 18
-    assert ours == (records.BODIES, records.HULLS, records.VERTICES, records.SPHERES)
+    ours = budget.MOVING_JOINTS, budget.TOOLS, budget.BODIES, budget.CONTROLLER_CAPSULES, budget.HULLS, budget.SPHERES
+    assert ours == (room.JOINTS, room.TOOLS, room.LINKS, room.CAPSULES, room.HULLS, room.SPHERES)
 
 
 @pytest.mark.parametrize(
@@ -391,7 +410,14 @@ def test_files_as_people_save_them(urdf, save):
         (limb("a", "base", inside=""), {}, "no link that moves has a <collision>"),
         (limb("a", "base", inside=mesh("package://kit/lost.stl")), {}, r"Tried:\n.*kit.lost\.stl"),
         (limb("a", "base", "fixed"), {}, "no movable joint"),
-        (chain("base", "a", 11), {}, "11 joints"),
+        (chain("base", "a", 33), {}, "33 joints would move"),
+        (chain("base", "a", 32) + limb("rod", "a0", limit=mimic("a1")), {"tool": "a31"}, "33 joints would move"),
+        (limb("a", "base", "continuous") + limb("b", "a", "prismatic", limit=mimic("a")), {"tool": "a"}, "without end"),
+        (ARM, {"tool": []}, "1 to 4 different frames"),
+        (ARM, {"tool": ["c", "c"]}, "1 to 4 different frames"),
+        (ARM, {"tool": ["a", "b", "c", "to_a", "to_b"]}, "1 to 4 different frames"),
+        (ARM, {"tool": ["c", "base"]}, "tool 'base' is not a frame that a joint moves"),
+        (ARM + limb("head", "base"), {"tool": "b", "fingers": [0, 0, 0]}, "for to_c; or for to_c, to_head"),
         (chain("base", "a", 501), {}, "1 to 500 links"),
         (chain("base", "l", 4) + chain("base", "r", 4), {}, "several arms.*l3, r3"),
         (ARM, {"tool": "base"}, "valid tools: a, b, c"),
@@ -434,7 +460,7 @@ def test_edits_are_noticed_and_a_damaged_cache_is_rebuilt(urdf, monkeypatch):
         cnp.load_robot(path)
         assert (robot.folder / file).read_bytes() == whole
     cache._known.clear()
-    monkeypatch.delattr(importer, "folder_files")
+    monkeypatch.delattr(contents, "folder_files")
     assert cnp.load_robot(path).folder == robot.folder
 
 

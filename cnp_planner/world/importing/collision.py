@@ -39,16 +39,16 @@ def fit_collision_model(tree: Tree, arm: Arm, disabled: set[Pair], capsules: int
 
     solids = [hulls_solid(name, *own) for name, own in parts.items()]
     checked = pairs.separable(tree, arm, solids, candidates, has_srdf=bool(disabled))
-    snug = pairs.with_overlapping_spheres(arm.survey, fitted, solids, checked)
+    overlapping = pairs.with_overlapping_spheres(arm.survey, fitted, solids, checked)
 
     outlines = [hulls_solid(body.name, *bodies.outline(body)) for body in fitted]
     moving = [solid for solid in outlines if arm.survey.carrier(solid.link)]
     fixtures = collect_fixtures(tree, arm.full_survey, moving, disabled)
 
-    exact = {(i, j) for i, j, _ in snug}
+    exact = {(i, j) for i, j, _ in overlapping}
     apart = [(solids[i], solids[j]) if (i, j) in exact else (outlines[i], outlines[j]) for i, j in checked]
     apart += [(solid, fixture.solid) for fixture in fixtures for solid in moving if solid.link not in fixture.allowed]
-    return CollisionModel(fitted, checked, snug, fixtures, apart)
+    return CollisionModel(fitted, checked, overlapping, fixtures, apart)
 
 
 def _body_links(tree: Tree, survey: Survey, most: int) -> list[Link]:

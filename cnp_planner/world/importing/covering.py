@@ -82,7 +82,7 @@ def _direction(shape: Round) -> np.ndarray:
 def point_outside(triangles: np.ndarray, hulls: list[np.ndarray]) -> np.ndarray | None:
     """A point of the triangles that is in none of the hulls, each given by `faces_around`, if there is one.
 
-    A triangle that one hull holds is settled. From the others, one hull after another is cut away.
+    A triangle that one hull holds is done with. From the others, one hull after another is cut away.
     """
     for start in range(0, len(triangles), BATCH):
         rest = triangles[start : start + BATCH]

@@ -1,6 +1,6 @@
-"""Cut a concave mesh by planes into parts whose convex hulls leave its hollows free.
+"""Cut a concave mesh by planes into parts whose convex hulls leave its concavities free.
 
-A grid of voxels finds the hollows, and a sample of the triangles picks each plane. Both only affect the fit: every
+A grid of voxels finds the concavities, and a sample of the triangles picks each plane. Both only affect the fit: every
 triangle is clipped exactly, so the parts' hulls enclose the whole surface whatever the planes are.
 """
 
@@ -23,22 +23,24 @@ ASIDE = 1e-5  # metres between a face and the plane that is tried along it
 
 class _Part(NamedTuple):
     triangles: np.ndarray
-    hollows: np.ndarray  # (n, 4): points that are in its hull but outside the mesh, and their distances from the mesh
+    concavities: (
+        np.ndarray
+    )  # (n, 4): points that are in its hull but outside the mesh, and their distances from the mesh
 
     @property
     def excess(self) -> float:
-        return float(self.hollows[:, 3].max(initial=0))
+        return float(self.concavities[:, 3].max(initial=0))
 
 
 def cut(triangles: np.ndarray, tolerance: float, most: int) -> tuple[list[np.ndarray], float]:
     """The corners of up to `most` parts, and about how far their hulls stand out: by `tolerance`, if they suffice."""
     rng = np.random.default_rng(0)
-    parts = best = [_part(triangles, _hollows(triangles, rng))]
+    parts = best = [_part(triangles, _concavities(triangles, rng))]
     while len(parts) < most:
         worst, *rest = sorted(parts, key=lambda part: -_waste([part], tolerance))
         if worst.excess <= tolerance or (plane := _best_plane(worst, rng)) is None:
             break
-        parts = rest + [_part(half, worst.hollows) for half in split(worst.triangles, plane) if len(half)]
+        parts = rest + [_part(half, worst.concavities) for half in split(worst.triangles, plane) if len(half)]
         if len(parts) == len(rest) + 1:
             break
         if _waste(parts, tolerance) < 0.85 * _waste(best, tolerance):  # A ring gains nothing from its first cut.
@@ -47,21 +49,21 @@ def cut(triangles: np.ndarray, tolerance: float, most: int) -> tuple[list[np.nda
 
 
 def _waste(parts: list[_Part], tolerance: float) -> float:
-    return sum(float(np.maximum(part.hollows[:, 3] - tolerance, 0).sum()) for part in parts)
+    return sum(float(np.maximum(part.concavities[:, 3] - tolerance, 0).sum()) for part in parts)
 
 
-def _part(triangles: np.ndarray, hollows: np.ndarray) -> _Part:
+def _part(triangles: np.ndarray, concavities: np.ndarray) -> _Part:
     hull = solid_hull(thinned(triangles.reshape(-1, 3)))
     planes = hull.equations[:: 1 + len(hull.equations) // FACES]
     if len(hull.equations) > FACES:
         areas = np.linalg.norm(normals(hull.points[hull.simplices]), axis=1)
         planes = np.vstack([hull.equations[np.argsort(-areas)[:FACES]], planes])
     for some in np.array_split(planes, 8):
-        hollows = hollows[(hollows[:, :3] @ some[:, :3].T + some[:, 3]).max(axis=1, initial=-1) < 0]
-    return _Part(triangles, hollows)
+        concavities = concavities[(concavities[:, :3] @ some[:, :3].T + some[:, 3]).max(axis=1, initial=-1) < 0]
+    return _Part(triangles, concavities)
 
 
-def _hollows(triangles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _concavities(triangles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The centres of the voxels that can be reached from outside, and their distances from the surface."""
     extent, areas = np.ptp(triangles, axis=(0, 1)), np.linalg.norm(normals(triangles), axis=1) / 2
     if not areas.any():
@@ -79,7 +81,7 @@ def _hollows(triangles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def _best_plane(part: _Part, rng: np.random.Generator) -> np.ndarray | None:
-    """The plane (n, b) that leaves the least volume in the two hulls. Where none gains, one through the hollow."""
+    """The plane (n, b) that leaves the least volume in the two hulls. Where none gains, one through the concavity."""
     crosses = normals(part.triangles)
     areas = np.linalg.norm(crosses, axis=1)
     chosen = np.argsort(-np.sqrt(areas) * rng.uniform(size=len(areas)))[:SAMPLED]
@@ -93,7 +95,7 @@ def _best_plane(part: _Part, rng: np.random.Generator) -> np.ndarray | None:
     volumes = [_volume_apart(sample, corners, plane) for plane in planes]
     if min(volumes) < 0.95 * _volume(corners):
         return planes[int(np.argmin(volumes))]
-    centre = np.average(part.hollows[:, :3], axis=0, weights=part.hollows[:, 3] ** 4)
+    centre = np.average(part.concavities[:, :3], axis=0, weights=part.concavities[:, 3] ** 4)
     # Across a ring's axis, the halves would be rings again. Along it, no triangles face the same way.
     axis = np.eye(3)[np.argmax(np.abs(crosses).sum(axis=0) * extent**2)]
     return np.append(axis, -axis @ centre) if extent.all() else None

@@ -103,7 +103,7 @@ class Survey:
         return np.fromiter(self._closeness(first, second, gap, count), bool)
 
     def always_close(self, first: Solid, second: Solid) -> bool:
-        """A few configurations are tried first, which settles it for most pairs."""
+        """A few configurations are tried first, which decides it for most pairs."""
         return all(all(self._closeness(first, second, CLEARANCE, count)) for count in (8, len(self.q)))
 
     def place(self, solid: Solid, viewer: Solid) -> np.ndarray:

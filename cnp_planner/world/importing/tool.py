@@ -17,9 +17,8 @@ def evident_tool(tree: Tree) -> str:
     if not any(joint.moves for joint in tree.joints.values()):
         raise ValueError("it has no movable joint")
     if len(tools := _ends(tree, tree.root, [])) > 1:
-        raise ValueError(
-            f"it has several arms, so name the end of one as tool, or of several in a list; candidates: {', '.join(tools)}"
-        )
+        remedy = "name the end of one as tool, or of several in a list"
+        raise ValueError(f"it has several arms, so {remedy}; candidates: {', '.join(tools)}")
     tree.notes.append(f"The tool is taken to be {tools[0]}")
     return tools[0]
 

@@ -20,7 +20,7 @@ class Piece:
     triangles: np.ndarray = field(default_factory=lambda: np.empty((0, 3, 3)))  # a mesh's, once read and scaled
     hulls: list[np.ndarray] = field(default_factory=list)  # that enclose it, in its own frame
     excess: float = 0.0  # about how far the hulls stand out of it
-    shallow: bool = False  # whether its hollows are too slight to be worth reaching into
+    shallow: bool = False  # whether its concavities are too slight to be worth reaching into
     fixture: bool = False
 
 
