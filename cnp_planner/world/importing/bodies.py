@@ -7,6 +7,7 @@ import numpy as np
 import pinocchio as pin
 
 from cnp_planner.world.description import Body, Round
+from cnp_planner.world.importing.arm import Arm
 from cnp_planner.world.importing.budget import BODY_VERTICES
 from cnp_planner.world.importing.cutting import cut
 from cnp_planner.world.importing.hulls import hull_around
@@ -124,20 +125,23 @@ def _simplified(hulls: list[np.ndarray]) -> list[np.ndarray]:
     return [hull_around(hull, most) if len(hull) > most else hull for hull in hulls]
 
 
-def fit_bodies(
-    tree: Tree, model: pin.Model, parts: dict[str, Parts], tools: Sequence[pin.Frame], room: int
-) -> list[Body]:
+def fit_bodies(tree: Tree, arm: Arm, parts: dict[str, Parts], room: int) -> list[Body]:
     """With at most `room` spheres in all."""
+    model = arm.survey.model
     trials = TRIALS // sum(len(own.hulls) for own in parts.values())
     bodies: list[Body] = []
+    fits: dict[tuple[object, ...], tuple[np.ndarray, float]] = {}  # Wheels, fingers and arms are often alike.
     for name, (hulls, rounds) in parts.items():
         joint = model.frames[model.getBodyId(name)].parentJoint
-        distance = min(_distance_to_tool(model, joint, tool) for tool in tools)
+        distance = min(_distance_to_tool(model, joint, tool) for tool in arm.tool_frames)
         tolerance = _tolerance(np.concatenate(hulls), distance)
         most = min(MOST_SPHERES, room // (len(parts) - len(bodies)))
         pieces = tree.links[name].own_pieces
         as_one_hull = len(pieces) == 1 and pieces[0].shallow and len(hulls) > 1
-        spheres, overshoot = fit_spheres(_outline(hulls, as_one_hull), tolerance, most, trials)
+        key = (as_one_hull, round(tolerance, 3), *(hull.tobytes() for hull in hulls))
+        if key not in fits or len(fits[key][0]) > most:
+            fits[key] = fit_spheres(_outline(hulls, as_one_hull), tolerance, most, trials)
+        spheres, overshoot = fits[key]
         excess = round(max(piece.excess for piece in pieces), 4)
         bodies.append(Body(name, tuple(hulls), spheres, overshoot, excess, int(as_one_hull), rounds))
         room -= len(spheres)

@@ -33,9 +33,9 @@ def fit_collision_model(tree: Tree, arm: Arm, disabled: set[Pair], capsules: int
 
     bodies.enclose(links, len(links), whole=not cut)
     if cut:
-        make_room(arm.survey, links, candidates, budget.hulls)
+        make_room(arm, links, candidates, budget.hulls)
     parts = bodies.limit_hulls(links, budget.hulls)
-    fitted = bodies.fit_bodies(tree, arm.survey.model, parts, arm.tool_frames, budget.spheres)
+    fitted = bodies.fit_bodies(tree, arm, parts, budget.spheres)
 
     solids = [hulls_solid(name, *own) for name, own in parts.items()]
     checked = pairs.separable(tree, arm, solids, candidates, has_srdf=bool(disabled))

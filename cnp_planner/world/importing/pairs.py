@@ -73,7 +73,7 @@ def separable(tree: Tree, arm: Arm, solids: list[Solid], pairs: Indices, has_srd
     adjacent = neighbours(tree)
 
     def meet_at_a_compound_joint(first: Solid, second: Solid) -> bool:
-        return Pair((first.link, second.link)) in adjacent and arm.full_survey.close(first, second, NEAR).all()
+        return Pair((first.link, second.link)) in adjacent and all(arm.full_survey.close(first, second, NEAR))
 
     rules = {"they are always within 2 mm": arm.full_survey.always_close}
     if not has_srdf:
