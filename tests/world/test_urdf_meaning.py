@@ -171,6 +171,7 @@ def test_a_folder_repeats_its_assumptions_once(urdf, tmp_path):
 def test_tool_speed_and_torque_rate_need_format_2(urdf, tmp_path):
     path = urdf("</robot>", WRIST.format(""))
     limits = ["--max-tool-speed", "0.25", "--torque-rate", "twist=500", "--unchecked-links", "base"]
+    path.write_text(path.read_text().replace('sphere radius="0.03"', 'box size="0.06 0.06 0.06"'))  # No rounds.
     main(["add-robot", str(path), "--out", str(tmp_path / "saved"), *limits])
     robot = cnp.load_robot(tmp_path / "saved")
     assert (robot.max_tool_speed, robot.torque_rate.tolist()) == (0.25, [np.inf, 500])
