@@ -26,25 +26,34 @@ class BvhShape(Shape):
         """`items` are (n, corners, 3), in the shape's own frame."""
         from cnp_planner.kernels.trees import build_tree
 
-        pose, rows = self._pose, 2 * len(items) + 1
+        pose = self._pose
+        rows = 2 * len(items) + 1
         items = (items.reshape(-1, 3) @ pose.rotation.T + pose.position).reshape(items.shape)
-        solids, bounds, links = np.empty((rows, 17)), np.empty((rows, 6), np.float32), np.empty((rows, 4), np.int64)
+        solids = np.empty((rows, 17))
+        bounds = np.empty((rows, 6), np.float32)
+        links = np.empty((rows, 4), np.int64)
         if len(items):
             solids[0, :12] = pose.flat
             nodes = build_tree(items, np.empty_like(items), closed.astype(np.int64), ball, solids, bounds, links)
         else:
-            solids[0], bounds[0], links[0], nodes = (*pose.flat, 0, 0, 0, 0, 0), np.repeat((1e30, -1e30), 3), 0, 1
+            solids[0] = (*pose.flat, 0, 0, 0, 0, 0)
+            bounds[0] = np.repeat((1e30, -1e30), 3)  # They overlap nothing.
+            links[0] = 0
+            nodes = 1
         points = items[:, 0] if items.shape[1] == 1 else np.empty((0, 3))
         self._keep(Bvh(solids[:nodes].copy(), bounds[:nodes].copy(), links[:nodes].copy(), points))
 
     def _keep(self, tree: Bvh) -> None:
-        self._tree, self._solid, self._bounds = tree, tree.solids[0].tobytes(), tree.bounds[0].tobytes()
+        self._tree = tree
+        self._solid = tree.solids[0].tobytes()
+        self._bounds = tree.bounds[0].tobytes()
 
-    def _settle(self, pose: Any, name: str | None) -> None:
+    def _move_to(self, pose: Any, name: str | None) -> None:
         """Move the tree, which is many times quicker than building it again."""
         from cnp_planner.kernels.trees import move_tree
 
-        old, before = self._tree, self._pose
+        old = self._tree
+        before = self._pose
         shift = self._label(pose, name) @ before.inverse()
         solids, bounds = np.empty_like(old.solids), np.empty_like(old.bounds)
         move_tree(np.array([shift.flat]), old.solids, solids, bounds)
@@ -72,6 +81,7 @@ def as_triples(value: Any, name: str) -> np.ndarray:
 def checked_points(
     points: np.ndarray, name: str, hint: str = "If they are in millimetres, divide by 1000."
 ) -> np.ndarray:
-    if not (largest := max(points.max(initial=0.0), -points.min(initial=0.0))) <= MAX_LENGTH:
+    largest = max(points.max(initial=0.0), -points.min(initial=0.0))
+    if not largest <= MAX_LENGTH:
         raise refusal(name, largest, f"finite and in metres, from {-MAX_LENGTH:g} to {MAX_LENGTH:g}", hint)
     return points

@@ -35,7 +35,8 @@ class Layout(NamedTuple):
 
 
 def lay_out(shapes: tuple[Shape, ...]) -> Layout:
-    solids, bounds = b"".join([shape._solid for shape in shapes]), b"".join([shape._bounds for shape in shapes])
+    solids = b"".join([shape._solid for shape in shapes])
+    bounds = b"".join([shape._bounds for shape in shapes])
     flat = flat_layout(np.frombuffer(solids, np.float64).reshape(-1, SOLID.size // 8).copy(), bounds)
     trees = [(index, shape._tree) for index, shape in enumerate(shapes) if shape._tree]
     return _with_trees(flat, trees) if trees else flat
@@ -47,10 +48,14 @@ def flat_layout(solids: np.ndarray, bounds: bytes) -> Layout:
 
 
 def _with_trees(flat: Layout, trees: list) -> Layout:
-    rows, points = flat.bounds.shape[1], 0
+    """Append each tree's nodes but its root, which is the obstacle's own row, and renumber what they point to."""
+    rows = flat.bounds.shape[1]
+    points = 0
     top = np.zeros((rows, 4), np.int64)
     top[:, _OWNER] = range(rows)
-    solids, bounds, links = [np.resize(flat.solids, (rows, flat.solids.shape[1]))], [flat.bounds], [top]
+    solids = [np.resize(flat.solids, (rows, flat.solids.shape[1]))]
+    bounds = [flat.bounds]
+    links = [top]
     for index, tree in trees:
         own = tree.links.copy()
         own[:, _OWNER] = index
@@ -59,7 +64,8 @@ def _with_trees(flat: Layout, trees: list) -> Layout:
         solids.append(tree.solids[1:])
         bounds.append(tree.bounds[1:].T)
         links.append(own[1:])
-        rows, points = rows + len(own) - 1, points + len(tree.points)
+        rows += len(own) - 1
+        points += len(tree.points)
     spare = np.frombuffer(_NOWHERE * _LANES, np.float32).reshape(-1, 6).T
     clouds = [tree.points for _, tree in trees]
     return Layout(

@@ -57,7 +57,8 @@ class Mesh(BvhShape):
         return mesh
 
     def _take(self, vertices: np.ndarray, faces: np.ndarray, pose: Any, name: str | None) -> None:
-        self._vertices, (self._faces, self._closed) = vertices, solid_faces(vertices, faces)
+        self._vertices = vertices
+        self._faces, self._closed = solid_faces(vertices, faces)
         self._vertices.flags.writeable = self._faces.flags.writeable = False
         self._label(pose, name)
         self._build(self._vertices[self._faces], self._closed, 0.0)

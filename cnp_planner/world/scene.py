@@ -45,7 +45,9 @@ class Scene:
 
     def move(self, name: str, pose: Pose | ArrayLike) -> "Scene":
         """A new scene with an obstacle at another pose. If several share the name, the others move with the first."""
-        first, pose, shapes = self[name], as_pose(pose, "pose"), list(self)
+        first = self[name]
+        pose = as_pose(pose, "pose")
+        shapes = list(self)
         shift = pose @ first.pose.inverse()
         for index in [index for index, own in enumerate(self.names) if own == name]:
             shapes[index] = shapes[index].moved(pose if shapes[index] is first else shift @ shapes[index].pose)
@@ -53,7 +55,7 @@ class Scene:
 
     def remove(self, name: str) -> "Scene":
         """A new scene without the obstacles of this name, or the allowed pairs that they are in."""
-        self[name]
+        self[name]  # Refuses an unknown name.
         kept = [(own, shape) for own, shape in zip(self.names, self, strict=True) if own != name]
         scene = type(self)(shape for _, shape in kept)
         renamed = dict(zip((own for own, _ in kept), scene.names, strict=True))  # Unnamed ones are numbered anew.

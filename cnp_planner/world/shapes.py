@@ -34,13 +34,13 @@ class Shape:
         self._pose = pose = as_pose(pose, "pose")
         return pose
 
-    def _settle(self, pose: Any, name: str | None) -> None:
+    def _move_to(self, pose: Any, name: str | None) -> None:
         self._place(pose, name, *SOLID.unpack(self._solid)[12:])
 
     def moved(self, pose: Pose | ArrayLike) -> Self:
         """The same shape at another pose."""
         shape = copy(self)
-        shape._settle(pose, self._name)
+        shape._move_to(pose, self._name)
         return shape
 
     def _place(self, pose: Any, name: str | None, hx: float, hy: float, hz: float, disc: float, ball: float) -> None:

@@ -40,24 +40,28 @@ def _numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _orient(corners: np.ndarray, vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each face: whether to reverse it, and whether it is closed."""
-    tail, head = corners.ravel(), np.roll(corners, -1, axis=1).ravel()
+    tail = corners.ravel()
+    head = np.roll(corners, -1, axis=1).ravel()
     edge = _numbered(np.minimum(tail, head) << 32 | np.maximum(tail, head))[1]
     sign = np.where(tail < head, 1, -1)
-    crowd = np.bincount(edge)[edge]
-    if (crowd == 2).all() and not np.bincount(edge, sign).any():
+    valence = np.bincount(edge)[edge]  # How many sides share each side's edge.
+    if (valence == 2).all() and not np.bincount(edge, sign).any():
         return np.zeros(len(faces), bool), np.ones(len(faces), bool)
     a, b, c = vertices[faces.T]
     area = np.linalg.norm(np.cross(b - a, c - a), axis=1)
-    plain = np.flatnonzero(crowd == 2)
-    pairs = plain[np.argsort(edge[plain], kind="stable")].reshape(-1, 2)
+    manifold = np.flatnonzero(valence == 2)
+    pairs = manifold[np.argsort(edge[manifold], kind="stable")].reshape(-1, 2)
     flip, patch, closed = _surfaces(pairs, edge, sign, area)
-    undecided = ~closed & ~np.isin(patch, patch[np.flatnonzero(crowd == 1) // 3])
+    undecided = ~closed & ~np.isin(patch, patch[np.flatnonzero(valence == 1) // 3])
     if undecided.any():
         sign = np.where(np.repeat(flip, 3), -sign, sign)
-        sides = np.flatnonzero(np.repeat(undecided & ~_second_skin(corners), 3))
-        sides = sides[np.lexsort((patch[sides // 3], -np.bincount(patch, area)[patch[sides // 3]], edge[sides]))]
+        sides = np.flatnonzero(np.repeat(undecided & ~_duplicate_faces(corners), 3))
+        owner = patch[sides // 3]
+        owner_area = np.bincount(patch, area)[owner]
+        sides = sides[np.lexsort((owner, -owner_area, edge[sides]))]  # By edge, and then the largest patch first.
         turn, _, joined = _surfaces(_pair_up(sides, edge, sign), edge, sign, area)
-        flip, closed = flip ^ turn, closed | joined
+        flip = flip ^ turn
+        closed = closed | joined
     return flip, closed
 
 
@@ -70,8 +74,10 @@ def _surfaces(
     """
     count = len(area)
     first, second = (pairs // 3).T
-    second = second + count * (sign[pairs[:, 0]] == sign[pairs[:, 1]])
-    starts, ends = np.concatenate([first, first + count]), np.concatenate([second, (second + count) % (2 * count)])
+    same_direction = sign[pairs[:, 0]] == sign[pairs[:, 1]]  # Then a face agrees with its neighbour reversed.
+    second = np.where(same_direction, second + count, second)
+    starts = np.concatenate([first, first + count])
+    ends = np.concatenate([second, (second + count) % (2 * count)])
     kept, turned = _components(starts, ends, 2 * count).reshape(2, count)
     votes = np.bincount(kept, area, 2 * count)
     flip = np.where(votes[kept] == votes[turned], turned < kept, votes[turned] > votes[kept])
@@ -96,7 +102,7 @@ def _ranks(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.arange(len(ordered)) - (np.cumsum(counts) - counts)[ordered], counts[ordered]
 
 
-def _second_skin(corners: np.ndarray) -> np.ndarray:
+def _duplicate_faces(corners: np.ndarray) -> np.ndarray:
     """The repeats in any piece that has every triangle twice, as a double-sided export does. They would cancel it."""
     a, b, c = np.sort(corners, axis=1).T
     keys = _numbered(a << 32 | b)[1] << 32 | c
