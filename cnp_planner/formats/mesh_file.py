@@ -1,4 +1,8 @@
-"""Triangle meshes from files, through trimesh."""
+"""Triangle meshes from files, through trimesh.
+
+Of a damaged text file trimesh returns what it can, in silence. So the triangles that such a file declares are counted
+here, and it is refused unless all of them arrive.
+"""
 
 import os
 import re
@@ -28,8 +32,16 @@ def read_mesh(path: str | os.PathLike[str]) -> tuple[np.ndarray, np.ndarray]:
             raise ValueError(f"its name must end in one of .{', .'.join(FILE_TYPES)}")
         if not content:
             raise ValueError("it is empty")
-        parts = _parts(_checked(content, kind), kind)
-        if not 0 < (count := sum(len(part.faces) for _, part in parts)) <= MAX_TRIANGLES:
+        if kind == "glb":
+            _check_glb(content)
+        declared = None
+        if not _is_binary(content, kind):
+            content, declared = _checked_text(content, kind)
+        parts = _parts(content, kind)
+        count = sum(len(part.faces) for _, part in parts)
+        if declared not in (None, count):
+            raise ValueError(f"{_CUT_SHORT}: it has {declared:,} triangles, but {count:,} were read")
+        if not 0 < count <= MAX_TRIANGLES:
             raise ValueError(f"it must have from 1 to {MAX_TRIANGLES:,} triangles, and has {count:,}")
         vertices, faces = zip(*(_placed(*part) for part in parts), strict=True)
         starts = np.cumsum([0, *map(len, vertices)])
@@ -52,7 +64,8 @@ def _parts(content: bytes, kind: str) -> list[tuple[np.ndarray, Any]]:
 
 
 def _placed(matrix: np.ndarray, part: Any) -> tuple[np.ndarray, np.ndarray]:
-    vertices, faces = np.asarray(part.vertices, np.float64), np.asarray(part.faces, np.int64)
+    vertices = np.asarray(part.vertices, np.float64)
+    faces = np.asarray(part.faces, np.int64)
     if vertices.shape[1:] != (3,) or faces.shape[1:] != (3,) or ((faces < 0) | (faces >= len(vertices))).any():
         raise ValueError(f"{_CUT_SHORT}: a face lacks its vertices")
     if not (np.isfinite(vertices).all() and np.isfinite(matrix).all()):
@@ -61,30 +74,40 @@ def _placed(matrix: np.ndarray, part: Any) -> tuple[np.ndarray, np.ndarray]:
     return vertices @ matrix[:3, :3].T + matrix[:3, 3], faces[:, ::-1] if mirrored else faces
 
 
-def _checked(content: bytes, kind: str) -> bytes:
-    """Refuse what trimesh would read only a part of, and give it text in the form that it expects."""
-    if kind == "glb":
-        _check_glb(content)
-        return content
-    if kind == "stl" and len(content) == 84 + 50 * int.from_bytes(content[80:84], "little"):
-        return content
-    if kind == "ply" and b"format binary" in content[:200]:
-        return content
+def _is_binary(content: bytes, kind: str) -> bool:
+    if kind == "stl":
+        return len(content) == 84 + 50 * int.from_bytes(content[80:84], "little")
+    return kind == "glb" or (kind == "ply" and b"format binary" in content[:200])
+
+
+def _check_glb(content: bytes) -> None:
+    """Refuse the kinds of geometry that trimesh would leave out."""
+    header = content[20 : 20 + int.from_bytes(content[12:16], "little")]
+    if found := re.search(rb'"(KHR_draco_mesh_compression|EXT_meshopt_compression|EXT_mesh_gpu_instancing)"', header):
+        raise ValueError(f"it uses {found[1].decode()}; export it without")
+    if re.search(rb'"mode"\s*:\s*[236]\b', header):
+        raise ValueError("it has triangle fans or line strips; export it as triangles")
+
+
+def _checked_text(content: bytes, kind: str) -> tuple[bytes, int]:
+    """The text with single spaces and no comments, as trimesh expects it, and how many triangles it declares."""
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         raise ValueError(NOT_UTF8)
     text = TextIOWrapper(BytesIO(content), encoding="utf-8-sig", errors="replace")
-    lines = [" ".join(line.split()) for line in text]
-    lines = [line for line in (lines if kind == "stl" else (line.partition("#")[0].strip() for line in lines)) if line]
+    statements = text if kind == "stl" else (line.partition("#")[0] for line in text)
+    lines = [" ".join(words) for words in map(str.split, statements) if words]
     if kind == "obj":
         lines = _plain_obj(lines)
-    elif not {"stl": _whole_stl, "ply": _whole_ply, "off": _whole_off}[kind](lines):
+    count = {"obj": _obj_triangles, "stl": _stl_triangles, "ply": _ply_triangles, "off": _off_triangles}[kind](lines)
+    if count is None:
         raise ValueError(f"{_CUT_SHORT}, or is not {kind.upper()}")
-    return "\n".join([*lines, ""]).encode()
+    return "\n".join([*lines, ""]).encode(), count
 
 
 def _plain_obj(lines: list[str]) -> list[str]:
     """Only the vertices and faces, indexed from the start: trimesh counts negative indices from the file's end."""
-    kept, vertices = [], 0
+    kept = []
+    vertices = 0
     for line in "\n".join(lines).replace("\\\n", " ").splitlines():
         key, *values = line.split()
         if not _OBJ_STATEMENT.fullmatch(key) or (key in ("v", "f") and len(values) < 3):
@@ -93,8 +116,9 @@ def _plain_obj(lines: list[str]) -> list[str]:
             kept.append(" ".join([key, *values[:3]]))
             vertices += 1
         elif key == "f":
-            indices = [int(value.partition("/")[0]) for value in values]
-            if min(indices := [index + vertices + 1 if index < 0 else index for index in indices]) < 1:
+            written = [int(value.partition("/")[0]) for value in values]
+            indices = [index + vertices + 1 if index < 0 else index for index in written]
+            if min(indices) < 1:
                 raise ValueError(f"{_CUT_SHORT}, at the line {line!r:.80}")
             kept.append(" ".join([key, *map(str, indices)]))
         elif key == "surf":
@@ -102,39 +126,40 @@ def _plain_obj(lines: list[str]) -> list[str]:
     return kept
 
 
-def _whole_stl(lines: list[str]) -> bool:
+def _obj_triangles(lines: list[str]) -> int:
+    return sum(line.count(" ") - 2 for line in lines if line.startswith("f"))
+
+
+def _stl_triangles(lines: list[str]) -> int | None:
     words = [line.partition(" ")[0].lower() for line in lines]
-    balanced = words.count("solid") == words.count("endsolid") and words.count("vertex") == 3 * words.count("facet")
-    return balanced and words[-1:] == ["endsolid"]
+    return words.count("facet") if words[-1:] == ["endsolid"] else None
 
 
-def _whole_ply(lines: list[str]) -> bool:
-    if "end_header" not in lines:
-        return False
-    start = lines.index("end_header") + 1
-    counts = dict(re.findall(r"^element (\S+) (\d+)$", "\n".join(lines[:start]), re.MULTILINE))
-    ends_in_face = list(counts)[-1:] == ["face"] and counts["face"] != "0"
-    faces = lines[-int(counts["face"]) :] if ends_in_face else []
-    return len(lines) == start + sum(map(int, counts.values())) and all(map(_whole_polygon, faces))
+def _ply_triangles(lines: list[str]) -> int | None:
+    header, _, body = "\n".join(lines).partition("\nend_header\n")
+    rows = body.splitlines()
+    start = 0
+    faces = []
+    for name, count, before in re.findall(r"^element (\S+) (\d+)((?:\nproperty (?!list).*)*)", header, re.MULTILINE):
+        if name == "face":
+            faces = [row.split(" ", before.count("\n"))[-1] for row in rows[start : start + int(count)]]
+        start += int(count)
+    return _polygon_triangles(faces) if rows and len(rows) == start else None
 
 
-def _whole_off(lines: list[str]) -> bool:
+def _off_triangles(lines: list[str]) -> int | None:
     if not (header := re.match(r"C?OFF\s*(\d+) (\d+)", "\n".join(lines[:2]))):
-        return False
+        return None
     start = 1 + header[0].count("\n") + int(header[1])
-    return len(lines) == start + int(header[2]) and all(map(_whole_polygon, lines[start:]))
+    return _polygon_triangles(lines[start:]) if len(lines) == start + int(header[2]) else None
 
 
-def _whole_polygon(line: str) -> bool:
-    corners = line.partition(" ")[0]
-    return corners.isdecimal() and 3 <= int(corners) <= line.count(" ")
-
-
-def _check_glb(content: bytes) -> None:
-    if content[:4] != b"glTF" or int.from_bytes(content[8:12], "little") != len(content):
-        raise ValueError(f"{_CUT_SHORT}, or is not GLB")
-    header = content[20 : 20 + int.from_bytes(content[12:16], "little")]
-    if found := re.search(rb'"(KHR_draco_mesh_compression|EXT_meshopt_compression|EXT_mesh_gpu_instancing)"', header):
-        raise ValueError(f"it uses {found[1].decode()}; export it without")
-    if re.search(rb'"mode"\s*:\s*[236]\b', header):
-        raise ValueError("it has triangle fans or line strips; export it as triangles")
+def _polygon_triangles(faces: list[str]) -> int | None:
+    """Each face is its number of corners, and then their indices."""
+    count = 0
+    for face in faces:
+        corners = face.partition(" ")[0]
+        if not (corners.isdecimal() and 3 <= int(corners) <= face.count(" ")):
+            return None
+        count += int(corners) - 2
+    return count

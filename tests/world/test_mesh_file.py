@@ -59,6 +59,29 @@ def test_several_solids_and_polygons(read):
     assert len(read("mixed.off", b"OFF\n4 2 0\n" + SQUARE.replace(b"v ", b"") + b"4 0 1 2 3\n3 0 1 2\n")[1]) == 3
 
 
+@pytest.mark.parametrize("kind", ["stl", "obj", "ply", "off"])
+def test_no_garbled_line_loses_triangles_in_silence(read, kind):
+    lines = FILES[f"text.{kind}"].splitlines()
+    for index, line in enumerate(lines):
+        first, _, rest = line.partition(b" ")
+        for garbled in (first, first + b" x " + rest, line[:-2], line + b" " + line, b"\0" + line):
+            try:
+                _, faces = read(f"a.{kind}", b"\n".join([*lines[:index], garbled, *lines[index + 1 :]]))
+            except ValueError:
+                continue
+            assert len(faces) == 12
+
+
+def test_a_ply_is_checked_wherever_its_faces_are(read):
+    vertices = "element vertex 4\n" + "".join(f"property float {axis}\n" for axis in "xyz")
+    faces = "element face 2\nproperty uchar flags\nproperty list uchar int vertex_indices\n"
+    header = f"ply\nformat ascii 1.0\n{vertices}{faces}element note 1\nproperty int n\nend_header\n".encode()
+    content = header + SQUARE.replace(b"v ", b"") + b"0 3 0 1 2\n0 4 0 1 2 3\n7\n"
+    assert len(read("a.ply", content)[1]) == 3
+    with pytest.raises(ValueError, match="damaged"):
+        read("a.ply", content.replace(b"0 4 0", b"0 2 0"))
+
+
 def test_negative_indices_count_back_from_their_own_line(read):
     vertices, faces = read("a.obj", SQUARE + b"f -4//1 -3//1 \\\n-2//1\nv 0 0 9\nf -1 1 2\n")
     assert vertices[faces].sum(axis=1).tolist() == [[2, 1, 0], [1, 0, 9]]
@@ -73,7 +96,7 @@ def test_textures_need_neither_their_files_nor_pillow(tmp_path):
 @pytest.mark.parametrize("name", [name for name in FILES if name != "text.obj"])
 def test_a_file_cut_anywhere_is_refused(read, name):
     content = FILES[name].rstrip() if name.startswith("text") else FILES[name]
-    for size in [*range(0, len(content), 13), len(content) - 1]:
+    for size in [*range(0, len(content), 4), len(content) - 1]:
         with pytest.raises(ValueError, match=name):
             read(name, content[:size])
 
