@@ -34,7 +34,8 @@ def parse_document(text: str, newest: int) -> dict[str, Any]:
         raise ValueError(f"it is not valid JSON: {error}") from None
     if not isinstance(document, dict) or "format" not in document:
         raise ValueError(f'it has no "format" version; expected an object with "format": {newest}')
-    if type(version := document["format"]) not in (int, float) or not version >= 1 or version % 1:
+    version = document["format"]
+    if type(version) not in (int, float) or not version >= 1 or version % 1:
         raise refusal('"format"', version, f"a whole number such as {newest}")
     if version > newest:
         raise ValueError(f"its format {version} is newer than format {newest}, which this version reads; upgrade")

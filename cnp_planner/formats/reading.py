@@ -32,13 +32,18 @@ def reading_bytes(path: str | os.PathLike[str], limit: int = MAX_BYTES) -> Itera
         raise ValueError(f"cannot read {path}: {error}") from None
 
 
+def is_yaml(path: str | os.PathLike[str]) -> bool:
+    return os.path.splitext(path)[1].lower() in (".yaml", ".yml")
+
+
 def check_size(size: int, limit: int = MAX_BYTES) -> None:
     if size > limit:
         raise ValueError(f"the file is larger than the limit of {limit // 2**20} MiB")
 
 
 def _content(path: str | os.PathLike[str], limit: int) -> bytes:
-    check_size((status := os.stat(path)).st_size, limit)
+    status = os.stat(path)
+    check_size(status.st_size, limit)
     # Opened in the usual way, a named pipe would wait for ever for a program to write to it.
     with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
         os.set_blocking(file.fileno(), True)

@@ -1,18 +1,115 @@
-"""The fields of ROS messages, from the strings that `parse_yaml` gives."""
+"""The schemas of ROS's common messages, over the strings that `parse_yaml` gives."""
 
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from cnp_planner.formats.documents import check_keys
+from msgspec import Meta, field
+from msgspec.structs import astuple
+
+from cnp_planner.formats.schema import Entry, convert
+from cnp_planner.formats.yaml_file import parse_yaml
 from cnp_planner.world.checks import number, refusal
 from cnp_planner.world.pose import Pose
+
+T = TypeVar("T")
 
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-def part(message: dict[str, Any], key: str, fields: str) -> dict[str, Any]:
-    """The message under `key`, which may be left out, and may have only the `fields` named."""
-    check_keys(value := message.get(key, {}), key, (), fields.split())
-    return value
+class Real(float):
+    """A finite number as Python spells it. msgspec's own conversion would refuse .5 and +1."""
+
+
+class Flag(int):
+    """True or false, in any of YAML's spellings."""
+
+
+ZERO = Real()
+
+
+def parse_message(text: str, schema: type[T], name: str) -> T:
+    return convert(parse_yaml(text), schema, name, hook=_scalar)
+
+
+def _scalar(kind: type, text: Any) -> Real | Flag:
+    try:
+        return Real(number(float(text), "it")) if kind is Real else Flag(_FLAGS[str(text).lower()])
+    except (KeyError, TypeError, ValueError):
+        raise ValueError("Expected a finite number" if kind is Real else "Expected true or false") from None
+
+
+class Header(Entry):
+    seq: Any = None
+    stamp: Any = None
+    frame_id: str = ""
+
+    @property
+    def frame(self) -> str:
+        return self.frame_id.lstrip("/")
+
+    def pose(self, frames: dict[str, Pose]) -> Pose:
+        if self.frame not in frames:
+            valid = f"one of {', '.join(filter(None, frames))}"
+            raise refusal("frame_id", self.frame, valid, "Give its pose in the scene's fixed_frame_transforms.")
+        return frames[self.frame]
+
+
+class Stamped(Entry, kw_only=True):
+    header: Header = field(default_factory=Header)
+
+
+class _Xyz(Entry):
+    x: Real = ZERO
+    y: Real = ZERO
+    z: Real = ZERO
+
+
+class _Xyzw(_Xyz):
+    w: Real = ZERO
+
+
+Vector = Annotated[_Xyz | tuple[Real, Real, Real], Meta(description="3 numbers, or a mapping of x, y and z")]
+Quaternion = Annotated[_Xyzw | tuple[Real, Real, Real, Real], Meta(description="4 numbers, or a mapping of x, y, z, w")]
+
+
+def components(vector: Vector | Quaternion) -> tuple[float, ...]:
+    return vector if isinstance(vector, tuple) else astuple(vector)
+
+
+class PoseMessage(Entry):
+    position: Vector = (ZERO, ZERO, ZERO)
+    orientation: Quaternion = (ZERO, ZERO, ZERO, ZERO)
+
+    def pose(self) -> Pose:
+        """As in MoveIt, a quaternion of zeros was never set."""
+        quaternion = components(self.orientation)
+        return Pose(components(self.position), quat_xyzw=quaternion if any(quaternion) else None)
+
+
+class Transform(Entry):
+    translation: Vector = (ZERO, ZERO, ZERO)
+    rotation: Quaternion = (ZERO, ZERO, ZERO, ZERO)
+
+    def pose(self) -> Pose:
+        return PoseMessage(self.translation, self.rotation).pose()
+
+
+class TransformStamped(Stamped):
+    child_frame_id: str
+    transform: Transform
+
+
+class JointState(Stamped):
+    name: tuple[str, ...] = ()
+    position: tuple[Real, ...] = ()
+    velocity: tuple[Real, ...] = ()
+    effort: Any = None
+
+
+class MultiDofJointState(Stamped):
+    joint_names: Any = None
+    transforms: tuple[Transform, ...] = ()
+    twist: Any = None
+    wrench: Any = None
 
 
 def items(message: dict[str, Any], key: str) -> list[Any]:
@@ -20,66 +117,3 @@ def items(message: dict[str, Any], key: str) -> list[Any]:
     if not isinstance(value := message.get(key, []), list):
         raise refusal(key, value, "a list")
     return value
-
-
-def unwrapped(value: Any, key: str) -> list[Any]:
-    """A list that may be written bare, or as the one field `key` of a message."""
-    check_keys(message := value if isinstance(value, dict) else {key: value}, f"an entry with {key}", (key,))
-    return items(message, key)
-
-
-def word(value: Any, name: str) -> str:
-    if not isinstance(value, str):
-        raise refusal(name, value, "a name")
-    return value
-
-
-def flag(value: Any, name: str) -> bool:
-    if not isinstance(value, str) or value.lower() not in _FLAGS:
-        raise refusal(name, value, "true or false")
-    return _FLAGS[value.lower()]
-
-
-def real(value: Any, name: str) -> float:
-    try:
-        return number(float(value), name)
-    except (TypeError, ValueError):
-        raise refusal(name, value, "a finite number") from None
-
-
-def reals(value: Any, name: str, count: int) -> list[float]:
-    if not isinstance(value, list) or len(value) != count:
-        raise refusal(name, value, f"a list of {count} number{'s' * (count > 1)}")
-    return [real(item, f"each of {name}") for item in value]
-
-
-def vector(value: Any, name: str, axes: str = "xyz") -> list[float]:
-    """A list in the order of `axes`, or a mapping by axis in which those left out are zero."""
-    if isinstance(value, dict):
-        check_keys(value, name, (), axes)
-        value = [value.get(axis, "0") for axis in axes]
-    return reals(value, name, len(axes))
-
-
-def pose(message: Any, position: str = "position", orientation: str = "orientation") -> Pose:
-    """A geometry_msgs/Pose or, with its keys, a Transform. As in MoveIt, a quaternion of zeros was never set."""
-    check_keys(message, "a pose", (), (position, orientation))
-    quaternion = vector(message.get(orientation, {}), orientation, "xyzw")
-    return Pose(vector(message.get(position, {}), position), quat_xyzw=quaternion if any(quaternion) else None)
-
-
-def transform(message: Any) -> Pose:
-    return pose(message, "translation", "rotation")
-
-
-def frame_id(message: dict[str, Any]) -> str:
-    """The frame in a message's header, or "" without one."""
-    return word(part(message, "header", "seq stamp frame_id").get("frame_id", ""), "frame_id").lstrip("/")
-
-
-def frame_pose(message: dict[str, Any], frames: dict[str, Pose]) -> Pose:
-    """The pose of the frame in a message's header."""
-    if (frame := frame_id(message)) not in frames:
-        valid = f"one of {', '.join(filter(None, frames))}"
-        raise refusal("frame_id", frame, valid, "Give its pose in the scene's fixed_frame_transforms.")
-    return frames[frame]

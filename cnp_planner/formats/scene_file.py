@@ -4,14 +4,17 @@ import os
 from pathlib import Path
 from typing import Any
 
-from cnp_planner.formats.documents import check_keys, parse_document, within, write_document
-from cnp_planner.formats.reading import reading
-from cnp_planner.formats.shape_entries import parse_shape, shape_entry
-from cnp_planner.world.checks import refusal
-from cnp_planner.world.scene import MAX_OBSTACLES, Scene
-from cnp_planner.world.shapes import Shape
+from cnp_planner.formats.documents import parse_document, write_document
+from cnp_planner.formats.reading import is_yaml, reading
+from cnp_planner.formats.schema import convert
+from cnp_planner.formats.shape_entries import SceneEntry, shape_entry
+from cnp_planner.world.scene import Scene
 
 FORMAT = 1
+
+
+class _SceneFile(SceneEntry):
+    format: float
 
 
 def write_scene(path: str | os.PathLike[str], scene: Scene) -> None:
@@ -24,24 +27,7 @@ def write_scene(path: str | os.PathLike[str], scene: Scene) -> None:
 def read_scene(path: str | os.PathLike[str]) -> Scene:
     with reading(path) as text:
         if is_yaml(path):
-            from cnp_planner.formats.moveit_scene import parse_moveit_scene
+            from cnp_planner.formats.moveit_scene import parse_moveit_scene  # It loads pinocchio.
 
             return parse_moveit_scene(text)
-        document = parse_document(text, FORMAT)
-        check_keys(document, "the scene", ("format", "obstacles"), ("allowed",))
-        if not isinstance(entries := document["obstacles"], list) or len(entries) > MAX_OBSTACLES:
-            raise refusal("obstacles", entries, f"a list of at most {MAX_OBSTACLES:,} objects")
-        if not isinstance(pairs := document.get("allowed", []), list):
-            raise refusal("allowed", pairs, "a list of pairs of names")
-        folder = Path(path).parent
-        return Scene([_obstacle(entry, index, folder) for index, entry in enumerate(entries)], allowed=pairs)
-
-
-def is_yaml(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix.lower() in (".yaml", ".yml")
-
-
-def _obstacle(entry: Any, index: int, folder: Path) -> Shape:
-    name = f" ({entry['name']!r:.80})" if isinstance(entry, dict) and "name" in entry else ""
-    with within(f"obstacles[{index}]{name}"):
-        return parse_shape(entry, folder)
+        return convert(parse_document(text, FORMAT), _SceneFile, "the scene").scene(Path(path).parent)

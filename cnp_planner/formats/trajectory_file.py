@@ -2,25 +2,49 @@
 
 import os
 import sys
-from typing import Any, get_args
+from collections.abc import Mapping
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import UNSET, Meta, UnsetType
 
-from cnp_planner.formats.documents import check_keys, parse_document, within, write_document
-from cnp_planner.formats.shape_entries import parse_pose, parse_shape, pose_entry, shape_entry
+from cnp_planner.formats.documents import parse_document, within, write_document
+from cnp_planner.formats.schema import Finite, NotNegative, check_format, convert
+from cnp_planner.formats.shape_entries import PoseEntry, parse_shape, pose_entry, shape_entry
+from cnp_planner.formats.trajectory_robot import RobotKeys, format_2_keys, planned_robot
 from cnp_planner.planning.trajectory import Origin, Trajectory
-from cnp_planner.world.checks import length, number, numbers, refusal, whole
-from cnp_planner.world.loading import load_robot
-from cnp_planner.world.robot import SHIPPED, Robot
+from cnp_planner.world.checks import MAX_LENGTH, numbers, plain, refusal
+from cnp_planner.world.pose import Pose
+from cnp_planner.world.robot import Robot
+from cnp_planner.world.shapes import Shape
 
 FORMAT = 2
 MAX_POINTS = 1_000_000
-MIN_SECONDS, MAX_SECONDS = 1e-9, 1e9
 
-_KEYS = ("format", "robot", "tool", "joint_names", "fingers", "origin", "duration", "control_points")
-_OPTIONAL = ("goal_index", "clearance", "payload", "holding", "tool_offset")
 _MARGINS = ("self_clearance", "headway", "least_gap", "least_self_gap")
-_SINCE_FORMAT_2 = ("base", *_MARGINS)
+_SINCE_FORMAT_2 = ("other_tools", "base", "setup", *_MARGINS)
+
+_Duration = Annotated[float, Meta(ge=1e-9, le=1e9, description="a positive number of seconds, from 1e-9 to 1e9")]
+_Margin = Annotated[float, Meta(ge=0, le=MAX_LENGTH, description=f"a number from 0 to {MAX_LENGTH:g}")]
+# Some tools write every number with a point.
+_Index = Annotated[float, Meta(ge=0, lt=sys.maxsize, multiple_of=1, description="a whole number, from 0")]
+
+
+class _TrajectoryFile(RobotKeys, kw_only=True):
+    format: float
+    fingers: dict[str, Finite]
+    origin: Origin
+    duration: _Duration
+    control_points: Annotated[list[list[float]], Meta(min_length=4, max_length=MAX_POINTS)]
+    goal_index: _Index = 0
+    clearance: _Margin = 0.002
+    payload: NotNegative | dict[str, NotNegative] = 0.0
+    holding: dict[str, Any] | list[Any] | UnsetType = UNSET
+    tool_offset: PoseEntry | UnsetType = UNSET
+    self_clearance: _Margin | UnsetType = UNSET
+    headway: _Margin = 0.0
+    least_gap: Finite | UnsetType = UNSET
+    least_self_gap: Finite | UnsetType = UNSET
 
 
 def write_trajectory(path: str | os.PathLike[str], trajectory: Trajectory) -> None:
@@ -29,80 +53,119 @@ def write_trajectory(path: str | os.PathLike[str], trajectory: Trajectory) -> No
         "robot": robot.name,
         "tool": robot.tool,
         "joint_names": list(robot.joint_names),
-        "fingers": dict(zip(robot.finger_names, trajectory.fingers, strict=True)),
+        "fingers": dict(zip(robot.finger_names, map(plain, trajectory.fingers), strict=True)),
         "origin": trajectory.origin,
-        "duration": trajectory.duration,
-        "goal_index": trajectory.goal_index,
-        "clearance": trajectory.clearance,
-        "payload": trajectory.payload,
+        "duration": plain(trajectory.duration),
+        "goal_index": plain(trajectory.goal_index),
+        "clearance": plain(trajectory.clearance),
+        "payload": _payload_entry(trajectory.payload),
         "control_points": trajectory.control_points.T.tolist(),
     }
     if trajectory.holding is not None:
-        document["holding"] = shape_entry(trajectory.holding)
+        document["holding"] = _holding_entry(trajectory.holding)
     if trajectory.tool_offset is not None:
         document["tool_offset"] = pose_entry(trajectory.tool_offset)
-    newer = {"base": robot.base, **{key: getattr(trajectory, key) for key in _MARGINS}}
     implied = {"self_clearance": trajectory.clearance, "headway": 0.0}
-    newer = {key: value for key, value in newer.items() if value != implied.get(key)}
-    _trajectory(document | newer, robot)  # Never write what would not load.
-    write_document(path, 2 if newer else 1, document | newer, "control_points")
+    document |= {key: plain(value) for key in _MARGINS if (value := getattr(trajectory, key)) != implied.get(key)}
+    document |= format_2_keys(robot, is_format_2=bool(_newer_keys(document)))
+    version = 2 if _newer_keys(document) else 1
+    _trajectory(document | {"format": version}, robot)  # Never write what would not load.
+    write_document(path, version, document, "control_points")
 
 
 def parse_trajectory(text: str, robot: Robot | None) -> Trajectory:
-    document = parse_document(text, FORMAT)
-    check_keys(document, "the trajectory", _KEYS, _OPTIONAL + (_SINCE_FORMAT_2 if document["format"] > 1 else ()))
-    return _trajectory(document, _robot(document, robot))
+    return _trajectory(parse_document(text, FORMAT), robot)
 
 
-def _robot(document: dict[str, Any], robot: Robot | None) -> Robot:
-    name, tool, joints = document["robot"], document["tool"], document["joint_names"]
-    if robot is None:
-        if name not in os.listdir(SHIPPED):  # A name in a file is never taken for a path.
-            raise ValueError(f"it is for the robot {name!r:.80}, which is not shipped; pass it as robot=")
-        robot = load_robot(name)
-    if name != robot.name:
-        raise ValueError(f"it is for the robot {name!r:.80}, not {robot.name!r}")
-    if joints != list(robot.joint_names):
-        raise refusal("joint_names", joints, f"those of {robot.name!r}, in order: {', '.join(robot.joint_names)}")
-    return robot.with_tool(str(tool)).with_base(document.get("base"))
+def _newer_keys(document: dict[str, Any]) -> list[str]:
+    several_shapes = ["a list for holding"] if isinstance(document.get("holding"), list) else []
+    return [key for key in _SINCE_FORMAT_2 if key in document] + several_shapes
 
 
-def _trajectory(document: dict[str, Any], robot: Robot) -> Trajectory:
-    if (origin := document["origin"]) not in get_args(Origin):
-        raise refusal("origin", origin, f"one of {', '.join(get_args(Origin))}")
-    if not MIN_SECONDS <= (duration := number(document["duration"], "duration")) <= MAX_SECONDS:
-        raise refusal("duration", duration, f"a positive number of seconds, from {MIN_SECONDS:g} to {MAX_SECONDS:g}")
-    check_keys(document["fingers"], "fingers", robot.finger_names)
-    fingers = tuple(number(document["fingers"][finger], finger) for finger in robot.finger_names)
-    points = _control_points(document["control_points"], len(robot.joint_names))
-    return Trajectory(points, duration, origin, robot, fingers, **_task(document))
+def _payload_entry(payload: Any) -> Any:
+    return {tool: plain(mass) for tool, mass in payload.items()} if isinstance(payload, Mapping) else plain(payload)
 
 
-def _task(document: dict[str, Any]) -> dict[str, Any]:
-    """The optional fields. Those that the file leaves out keep their defaults."""
-    fields: dict[str, Any] = {}
-    if "goal_index" in document:
-        index = number(document["goal_index"], "goal_index")  # Some tools write every number with a point.
-        fields["goal_index"] = whole(index if index % 1 else int(index), "goal_index", 0, sys.maxsize)
-    if "clearance" in document:
-        fields["clearance"] = fields["self_clearance"] = length(document["clearance"], "clearance")
-    for key in document.keys() & set(_MARGINS):
-        fields[key] = number(document[key], key) if key.startswith("least") else length(document[key], key)
-    if "payload" in document:
-        fields["payload"] = number(document["payload"], "payload")
-        if fields["payload"] < 0:
-            raise refusal("payload", document["payload"], "kilograms, from 0 up")
-    for key, parse in (("holding", parse_shape), ("tool_offset", parse_pose)):
-        if key in document:
-            with within(key):
-                fields[key] = parse(document[key])
-    return fields
+def _holding_entry(holding: Any) -> Any:
+    if isinstance(holding, Mapping):
+        return {tool: _holding_entry(shapes) for tool, shapes in holding.items() if shapes is not None}
+    return shape_entry(holding) if isinstance(holding, Shape) else [shape_entry(shape) for shape in holding]
 
 
-def _control_points(rows: Any, joints: int) -> np.ndarray:
-    if not isinstance(rows, list) or not 4 <= len(rows) <= MAX_POINTS:
-        raise refusal("control_points", rows, f"a list of 4 to {MAX_POINTS:,} points")
+def _trajectory(document: dict[str, Any], given: Robot | None) -> Trajectory:
+    file = convert(document, _TrajectoryFile, "the trajectory")
+    check_format(file.format, _newer_keys(document))
+    robot = planned_robot(file, given)
+    _check_keys(file.fingers, "fingers", robot.finger_names)
+    return Trajectory(
+        control_points=_control_points(file.control_points, len(robot.joint_names)),
+        duration=file.duration,
+        origin=file.origin,
+        robot=robot,
+        fingers=_fingers(file, robot),
+        goal_index=int(file.goal_index),
+        holding=_holding(file, robot),
+        payload=_payload(file, robot),
+        tool_offset=_tool_offset(file, robot),
+        clearance=file.clearance,
+        self_clearance=file.clearance if file.self_clearance is UNSET else file.self_clearance,
+        headway=file.headway,
+        least_gap=None if file.least_gap is UNSET else file.least_gap,
+        least_self_gap=None if file.least_self_gap is UNSET else file.least_self_gap,
+    )
+
+
+def _control_points(rows: list[list[float]], joints: int) -> np.ndarray:
     points = [numbers(row, joints, f"control_points[{index}]") for index, row in enumerate(rows)]
     if not points[-3] == points[-2] == points[-1]:
         raise ValueError("the last three control_points must be equal, since the motion ends at rest")
     return np.array(points).T.copy()
+
+
+def _fingers(file: _TrajectoryFile, robot: Robot) -> tuple[float, ...]:
+    """Format 1 left out the joints that an import fixed at their defaults, such as a head's."""
+    missing = [name for name in robot.finger_names if name not in file.fingers]
+    if missing and file.format > 1:
+        raise ValueError(f"fingers lacks the key {missing[0]!r}")
+    positions = dict(zip(robot.finger_names, robot.fingers, strict=True)) | file.fingers
+    return tuple(positions.values())
+
+
+def _holding(file: _TrajectoryFile, robot: Robot) -> Any:
+    if file.holding is UNSET:
+        return None
+    if not robot.other_tools:
+        return _shapes(file.holding, "holding")
+    if not isinstance(file.holding, dict):
+        raise refusal("holding", file.holding, "an object by tool, on a robot with several")
+    _check_keys(file.holding, "holding", robot.tools)
+    return {tool: _shapes(entry, f"holding[{tool!r}]") for tool, entry in file.holding.items()}
+
+
+def _shapes(entry: Any, place: str) -> Shape | tuple[Shape, ...]:
+    with within(place):
+        return tuple(map(parse_shape, entry)) if isinstance(entry, list) else parse_shape(entry)
+
+
+def _payload(file: _TrajectoryFile, robot: Robot) -> Any:
+    if isinstance(file.payload, dict):
+        if not robot.other_tools:
+            raise refusal("payload", file.payload, "a number, on a robot with one tool")
+        _check_keys(file.payload, "payload", robot.tools)
+    elif file.payload and robot.other_tools:
+        raise refusal("payload", file.payload, "an object by tool, on a robot with several")
+    return file.payload
+
+
+def _tool_offset(file: _TrajectoryFile, robot: Robot) -> Pose | None:
+    if file.tool_offset is UNSET:
+        return None
+    if robot.other_tools:
+        raise ValueError("tool_offset is only for a robot with one tool")
+    with within("tool_offset"):
+        return file.tool_offset.pose()
+
+
+def _check_keys(by_name: dict[str, Any], place: str, valid: tuple[str, ...]) -> None:
+    if unknown := [name for name in by_name if name not in valid]:
+        raise ValueError(f"{place} has the unknown key {unknown[0]!r:.80}; valid keys: {', '.join(valid) or 'none'}")

@@ -16,9 +16,10 @@ NANOSECONDS = 10**9
 
 
 def write_csv(path: str | os.PathLike[str], trajectory: Trajectory, dt: float) -> None:
-    rows, text = np.column_stack(_samples(trajectory, dt)).tolist(), StringIO()
+    rows = np.column_stack(_samples(trajectory, dt)).tolist()
+    text = StringIO()
     # A spreadsheet would run such a name as a formula. The reader of recordings skips the "#".
-    names = ["#" * name.lstrip().startswith(tuple("=+-@")) + name for name in trajectory.joint_names]
+    names = [f"#{name}" if name.lstrip().startswith(tuple("=+-@")) else name for name in trajectory.joint_names]
     columns = [name + kind for kind in ("", "/velocity", "/acceleration") for name in names]
     csv.writer(text, lineterminator="\n").writerow(["time", *columns])
     text.writelines(",".join(map(repr, row)) + "\n" for row in rows)

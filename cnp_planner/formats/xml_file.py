@@ -30,29 +30,28 @@ def reading_robot(path: Path) -> Iterator[Element]:
 
 
 def parse_xml(content: bytes) -> Element:
-    """As ROS reads it: prefixes need no declaration. Entities are refused, so that nothing expands."""
-    parser, builder, open_tags = expat.ParserCreate(), TreeBuilder(), []
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        open_tags.append(builder.start(tag, attributes))
-        if len(open_tags) > MAX_DEPTH:
-            raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
-
-    def end(_: str) -> None:
-        builder.end(open_tags.pop().tag)
-
-    def refuse_entity(*_: object) -> None:
-        raise ValueError("it declares XML entities, which are not supported")
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler, parser.EntityDeclHandler, parser.buffer_text = builder.data, refuse_entity, True
+    """As ROS reads it: a prefix needs no declaration, which ElementTree's own parser would ask for."""
+    builder = TreeBuilder()
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler = builder.start
+    parser.EndElementHandler = builder.end
+    parser.CharacterDataHandler = builder.data
+    parser.EntityDeclHandler = _refuse_entity
     try:
         parser.Parse(content.removeprefix(BOM_UTF8).lstrip(), True)
     except (expat.ExpatError, LookupError) as error:
         in_doubt = not content.isascii() and ("invalid token" in str(error) or "encoding" in str(error))
         hint = "; check that it is saved as UTF-8, or in the encoding that it declares" if in_doubt else ""
         raise ValueError(f"it is not valid XML: {error}{hint}") from None
-    return builder.close()
+    root = builder.close()
+    if root.find("/".join("*" * MAX_DEPTH)) is not None:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep")
+    return root
+
+
+def _refuse_entity(*_: object) -> None:
+    raise ValueError("it declares XML entities, which are not supported")
 
 
 def child(element: Element, tag: str) -> Element:

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from cnp_planner.kernels.records import GOAL_KIND, JOINT_GOAL, POSE_GOAL, POSITION_GOAL
 from cnp_planner.world.pose import Pose
 
+GOAL_METRES, GOAL_RADIANS = 1e-4, 5e-4
+
 
 @dataclass(frozen=True, eq=False)
 class JointGoal:

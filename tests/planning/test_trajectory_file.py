@@ -110,14 +110,18 @@ def test_a_robot_that_is_not_shipped_must_be_passed(path, tmp_path, monkeypatch)
     ("change", "message"),
     [
         ({"format": 3}, "format 3 is newer"),
-        ({"headway": 0.01}, "unknown key 'headway'"),
+        ({"headway": 0.01}, "headway is not an entry of format 1"),
         ({"speed": 1}, "unknown key 'speed'"),
         ({"holding": {}}, "holding: a shape must be"),
         ({"holding": {"type": "mesh", "path": "a.stl", "position": [0, 0, 0]}}, "holding: .*unknown key 'path'"),
-        ({"tool_offset": {"rpy": [0, 0, 1]}}, "tool_offset: the pose lacks the key 'position'"),
+        ({"tool_offset": {"rpy": [0, 0, 1]}}, "tool_offset lacks the key 'position'"),
         ({"goal_index": 0.5}, "goal_index must be a whole number"),
         *(({"duration": seconds}, "duration must be a positive") for seconds in (0, 1e-320, 1e300)),
         ({"joint_names": DOCUMENT["joint_names"][::-1]}, "joint_names must be those of 'panda'.*got .'panda_joint7'"),
+        ({"holding": []}, "a list for holding is not an entry of format 1"),
+        ({"payload": {"panda_hand_tcp": 1}}, "payload must be a number, on a robot with one tool"),
+        ({"format": 2, "fingers": {}}, "fingers lacks the key 'panda_finger_joint1'"),
+        ({"format": 2, "other_tools": ["tip"]}, "with the tools panda_hand_tcp, tip; pass it as robot="),
         ({"fingers": {"thumb": 0}}, "unknown key 'thumb'"),
         ({"control_points": DOCUMENT["control_points"][:-1]}, "last three"),
         ({"control_points": [[0] * 6] * 6}, r"control_points\[0\] must be 7 finite numbers"),
@@ -132,6 +136,7 @@ def test_a_fault_is_named(path, change, message):
 def test_any_cut_or_wrong_value_is_refused(path):
     values = [None, True, "x", [], {}, [[1]] * 4, -1, np.nan, np.inf]
     wrong = [json.dumps(DOCUMENT | {key: value}) for key in DOCUMENT for value in values]
+    wrong.remove(json.dumps(DOCUMENT | {"fingers": {}}))
     for text in wrong + [EXAMPLE[:end] for end in range(0, len(EXAMPLE) - 1, 3)]:
         path.write_text(text)
         with pytest.raises(ValueError, match=path.name):
@@ -142,3 +147,48 @@ def test_what_would_not_load_is_not_saved(path):
     with pytest.raises(ValueError, match="duration must be"):
         replace(cnp.Trajectory.load(path), duration=0.0).save(path)
     assert path.read_text() == EXAMPLE
+
+
+def test_a_joint_that_format_1_left_out_has_its_default(path):
+    path.write_text(json.dumps(DOCUMENT | {"fingers": {"panda_finger_joint2": 0.01}}))
+    assert cnp.Trajectory.load(path).fingers == (0.04, 0.01)
+
+
+def test_several_held_shapes_take_format_2(path):
+    shapes = cnp.Box((0.1, 0.2, 0.3), name="part"), cnp.Sphere(0.01, pose=cnp.Pose((0, 0, 0.2)))
+    loaded = assert_comes_back(replace(cnp.Trajectory.load(path), holding=shapes), path)
+    assert repr(loaded.holding) == repr(shapes) and json.loads(path.read_text())["format"] == 2
+
+
+def test_an_edited_copy_of_a_shipped_robot_is_not_taken_for_it(path, tmp_path):
+    robot = cnp.load_robot(shutil.copytree(cnp.load_robot().folder, tmp_path / "mine"))
+    assert cnp.Trajectory.load(path, robot=robot).robot is robot  # A file of format 1 does not say which.
+    assert_comes_back(replace(cnp.Trajectory.load(path), robot=robot), path, robot=robot)
+    for shipped in (None, "panda"):
+        with pytest.raises(ValueError, match="not the shipped one; pass it as robot="):
+            cnp.Trajectory.load(path, robot=shipped)
+
+
+COMPOSED = {
+    "mounted": lambda panda, amount: panda.mounted(cnp.Pose((0, 0, amount))),
+    "tilted": lambda panda, amount: panda.mounted(cnp.Pose(rpy=(amount, 0, 0))),
+    "with a tool": lambda panda, amount: panda.with_tool(cnp.Pose((0, 0, amount))),
+    "locked": lambda panda, amount: panda.locked({"panda_joint3": amount}),
+}
+
+
+@pytest.mark.parametrize("compose", COMPOSED.values(), ids=COMPOSED)
+def test_a_composed_robot_must_be_passed_and_be_the_same(path, compose):
+    panda = cnp.load_robot()
+    robot = compose(panda, 0.1)
+    cnp.Trajectory(np.tile(robot.home, (4, 1)).T, 1.0, "direct", robot, robot.fingers).save(path)
+    again = compose(panda, 0.1)
+    assert cnp.Trajectory.load(path, robot=again).robot is again
+    for other in (None, panda, compose(panda, 0.101)):
+        with pytest.raises(ValueError, match="pass it as robot="):
+            cnp.Trajectory.load(path, robot=other)
+
+
+def test_a_file_for_the_shipped_robot_is_not_for_a_mounted_one(path):
+    with pytest.raises(ValueError, match="no mounting; pass it as robot="):
+        cnp.Trajectory.load(path, robot=COMPOSED["mounted"](cnp.load_robot(), 0.1))

@@ -108,8 +108,8 @@ def test_a_floor_is_under_the_robot_whichever_way_it_faces(load, normal):
         ("scale: 1.0", "scale: 1.1", "link_scale of 'panda_hand' must be 1"),
         ("/bench", "camera", r"\('rack'\): frame_id must be one of bench, world, .*panda_link0.*got 'camera'"),
         ("CONE", "5", r"primitives\[2\]: type must be .*got 'prism'"),
-        ("[0.05]", "[0.05, 1]", "dimensions must be a list of 1 number,"),
-        ("1e-3", ".nan", "dimensions must be a finite number"),
+        ("[0.05]", "[0.05, 1]", r"a sphere's dimensions must be \[radius\]"),
+        ("1e-3", ".nan", r"objects\[0\].primitives\[0\].dimensions\[2\] must be a finite number"),
         ("1e-3", "700", "millimetres"),
         (", {position: {z: 0.2}}", "", "3 primitives but 2 primitive_poses"),
         ("[0, 3, 1]", "[0, 4, 1]", "vertex_indices must be a whole number from 0 to 3"),
@@ -125,13 +125,31 @@ def test_a_floor_is_under_the_robot_whichever_way_it_faces(load, normal):
         ("---", "---\nworld: {}", "one YAML document, and holds 2"),
         ("---", "]", "not valid YAML"),
         ("id: no", "id: !!python/name:len", "line 28: tags are not read"),
+        ("[[false, true, True]", "[[false, true, maybe]", r"entry_values\[0\]\[2\] must be true or false"),
+        ("{z: 0.2}", "{q: 0.2}", r"primitive_poses\[2\].position has the unknown key 'q'; valid keys: x, y, z"),
+        ("id: no", "id: no\n      [a]: b", "line 28: a key is not a name"),
         ("id: no", "id: &me [*me]", "alias"),
         ("id: no", "id: " + "[" * 40 + "]" * 40, "nested more than 32"),
+        pytest.param("id: no", "id: " + "[" * 10**6, "nest(ed more than 32|ing depth)", id="deeper than the C stack"),
     ],
 )
 def test_what_cannot_be_honoured_is_named(load, old, new, message):
     with pytest.raises(ValueError, match=f"cell.YML: .*{message}"):
         load(SCENE.replace(old, new))
+
+
+def test_numbers_as_people_type_them(load):
+    [can] = load(EXAMPLE.replace("[0.6, 0.1, 0.28]", "[.5, +1., '-2E-1']"))
+    assert can.pose == Pose((0.5, 1, -0.2))
+
+
+def test_a_key_overrides_what_is_merged_and_the_first_merge_wins(load):
+    objects = """
+    - &a {id: a, pose: {position: [1, 0, 0]}, primitives: [{type: sphere, dimensions: [0.1]}]}
+    - &b {<<: *a, id: b, pose: {position: [2, 0, 0]}}
+    - {<<: [*b, *a], id: c}"""
+    scene = load("world:\n  collision_objects:" + objects)
+    assert [(shape.name, shape.pose.position[0]) for shape in scene] == [("a", 1), ("b", 2), ("c", 2)]
 
 
 def test_aliases_count_towards_the_limit(load):
