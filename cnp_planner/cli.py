@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from importlib import import_module
+from importlib.metadata import version
 from pkgutil import iter_modules
 from typing import Any, NoReturn
 
@@ -20,12 +21,6 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message}. See {self.prog} --help")
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print(parser.prog, import_module("importlib.metadata").version("cnp_planner"))  # That is slow to import.
-        parser.exit()
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -58,7 +53,7 @@ def _run(argv: list[str]) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="cnp-planner", description="Fast, proved motion planning for robot arms.")
-    parser.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('cnp_planner')}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in iter_modules(commands.__path__):
         if not module.name.startswith("_"):

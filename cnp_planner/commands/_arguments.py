@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from cnp_planner.world.robot import Robot
     from cnp_planner.world.scene import Scene
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"(?<!\S)[+-]?\d+,\d+[,;]?(?!\S)")
 HOME = "home"
 
@@ -43,11 +42,10 @@ class Numbers(Once):
         text = " ".join(values).replace("\N{MINUS SIGN}", "-").strip("[]() \t\r\n").removesuffix(",")
         if comma := _DECIMAL_COMMA.search(text):
             raise ValueError(f"{comma[0]!r:.40} could be one number or two: write decimals with a point")
-        words = re.split(r"\s*[,;]\s*|\s+", text)
-        for word in words:
-            if not _NUMBER.fullmatch(word):
-                raise ValueError(f"expected numbers with spaces or commas between them, got {word!r:.40}")
-        return [float(word) for word in words]
+        try:
+            return [float(word) for word in re.split(r"\s*[,;]\s*|\s+", text)]
+        except ValueError:
+            raise ValueError(f"expected numbers with spaces or commas between them, got {text!r:.80}") from None
 
 
 class Joints(Numbers):
@@ -57,16 +55,17 @@ class Joints(Numbers):
         return HOME if values == [HOME] else super().convert(values)
 
 
-def add_robot(add: Callable[..., Any]) -> None:
+def add_robot(add: Callable[..., Any], several_tools: bool = True) -> None:
     add("--robot", action=Once, help="a shipped robot's name, a robot folder or a URDF file (default: panda)")
-    add("--tool", action=Once, metavar="FRAME", help="the frame that goals refer to (default: the robot's own)")
+    about = "the frame that goals refer to (default: the robot's own)"
+    add("--tool", action=Once, nargs="+" if several_tools else 1, metavar="FRAME", help=about)
     add("--base", action=Once, metavar="LINK", help="the frame that poses and scenes are in (default: the URDF's root)")
     add("--srdf", action=Once, metavar="FILE", help="for a URDF: the link pairs that need no checking")
     add("--package-dirs", action="extend", nargs="+", metavar="FOLDER", help="for a URDF: where its packages are")
 
 
-def add_robot_and_scene(add: Callable[..., Any]) -> None:
-    add_robot(add)
+def add_robot_and_scene(add: Callable[..., Any], several_tools: bool = True) -> None:
+    add_robot(add, several_tools)
     add("--scene", action=Once, metavar="FILE", help="the obstacles: a scene (.json) or a MoveIt scene (.yaml)")
 
 
@@ -75,6 +74,8 @@ def robot_from(options: dict[str, Any]) -> Robot:
     from cnp_planner.world.loading import load_robot
 
     given = {key: options.pop(key) for key in ("robot", "tool", "base", "srdf", "package_dirs") if key in options}
+    if len(given.get("tool", ())) == 1:
+        [given["tool"]] = given["tool"]
     with warnings.catch_warnings(record=True) as caught:
         robot = load_robot(**given)
     for warning in caught:  # Without Python's file name and line of source.
@@ -90,7 +91,7 @@ def scene_from(path: str | None, robot: Robot) -> Scene:
 
 
 def joints_from(value: Any, option: str, robot: Robot) -> list[float]:
-    """The arm's positions and then the fingers', from a `Joints` option."""
+    """The planned joints' positions and then the fingers', from a `Joints` option."""
     from cnp_planner.world.joint_values import positions
 
     joints, fingers = positions(robot.home if value == HOME else value, option, robot)

@@ -41,11 +41,10 @@ class Outputs(NamedTuple):
             raise ValueError("only one of --out, --plot and --json can go to standard output")
 
     def check_spared(self, inputs: list[Path]) -> None:
+        files = [path for path in map(os.path.expanduser, inputs) if os.path.exists(path)]
         for output in self.paths:
-            target, files = os.path.realpath(os.path.expanduser(output)), map(os.path.expanduser, inputs)
-            if os.path.isfile(target) and any(
-                os.path.exists(path) and os.path.samefile(path, target) for path in files
-            ):
+            target = os.path.realpath(os.path.expanduser(output))
+            if os.path.isfile(target) and any(os.path.samefile(path, target) for path in files):
                 raise ValueError(f"{output} is one of the inputs, and would be overwritten: choose another name")
 
     def write(self, trajectory: Trajectory) -> None:
@@ -53,8 +52,10 @@ class Outputs(NamedTuple):
         with _writing():
             if self.plot:
                 trajectory.plot(self.plot)
-            if self.out:
-                trajectory.save(self.out) if self.dt is None else trajectory.to_csv(self.out, self.dt)
+            if self.out and self.dt is None:
+                trajectory.save(self.out)
+            elif self.out and self.dt is not None:
+                trajectory.to_csv(self.out, self.dt)
 
     def report(self, trajectory: Trajectory, seconds: float) -> None:
         line = self._result(trajectory, seconds) if self.as_json else self._summary(trajectory)

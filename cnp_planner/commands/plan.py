@@ -46,22 +46,27 @@ exit codes:
     0  a trajectory was proved
 """ + "\n".join(f"{failure.code:5}  {failure.name}: {failure.meaning}" for failure in FAILURES)
 _ORIENTATIONS = ("quat_xyzw", "quat_wxyz", "rpy")
-_OF_THE_ENDS = ("start", "qd0", "goal_position", "goal_joints", *_ORIENTATIONS, "tool_offset")
+_FOR_ONE_TOOL = ("goal_position", "tool_offset", "holding", "payload")
 
 
 def add_to(commands: Any) -> None:
-    about, layout = "plan a motion that is proved free of collision", argparse.RawDescriptionHelpFormatter
+    about = "plan a motion that is proved free of collision"
+    layout = argparse.RawDescriptionHelpFormatter
     add = add_command(commands, "plan", _run, about, usage=_USAGE, epilog=_NOTES, formatter_class=layout)
-    text, real, reals = partial(add, action=Once), partial(add, action=Once, type=float), partial(add, action=Numbers)
+    text = partial(add, action=Once)
+    real = partial(add, action=Once, type=float)
+    reals = partial(add, action=Numbers)
+    goal = commands.choices["plan"].add_mutually_exclusive_group(required=True).add_argument
+    orientation = partial(commands.choices["plan"].add_mutually_exclusive_group().add_argument, action=Numbers)
     add_robot_and_scene(add)
     add("--start", action=Joints, metavar="Q", help="the arm's joint positions and then perhaps the fingers'; or home")
     reals("--qd0", metavar="V", help="the joints' velocities at the start (default: at rest)")
-    add("--goal-joints", action=Joints, metavar="Q", help="a goal as joint positions, or home")
-    reals("--goal-position", metavar="M", help="a goal as the tool's x y z; with no orientation, any will do")
-    reals("--quat-xyzw", metavar="N", help="the goal's orientation, as a quaternion with w last")
-    reals("--quat-wxyz", metavar="N", help="or with w first")
-    reals("--rpy", metavar="RAD", help="or as roll, pitch and yaw about the fixed axes, as in URDF")
-    text("--request", metavar="FILE", help="a MoveIt motion plan request (.yaml), in place of the start and the goal")
+    goal("--goal-joints", action=Joints, metavar="Q", help="a goal as joint positions, or home")
+    goal("--goal-position", action=Numbers, metavar="M", help="a goal as the tool's x y z; alone, in any orientation")
+    goal("--request", action=Once, metavar="FILE", help="a MoveIt request (.yaml), in place of the start and the goal")
+    orientation("--quat-xyzw", metavar="N", help="the goal's orientation, as a quaternion with w last")
+    orientation("--quat-wxyz", metavar="N", help="or with w first")
+    orientation("--rpy", metavar="RAD", help="or as roll, pitch and yaw about the fixed axes, as in URDF")
     text("--out", metavar="FILE", help="write the trajectory (.json) or its samples (.csv)")
     real("--dt", metavar="S", help="the time between the rows of a .csv (default: 0.001)")
     text("--plot", metavar="FILE", help="draw the motion and its limits (.png, .svg or .pdf)")
@@ -77,7 +82,7 @@ def add_to(commands: Any) -> None:
     text("--proposals", type=int, metavar="N", help="paths to draw from the model at a time; 0 for none (default: 8)")
     text("--model", metavar="FOLDER", help="a model from cnp-planner train (default: the robot's own)")
     reals("--tool-offset", metavar="N", help="another tool, as x y z and perhaps roll pitch yaw in the tool frame")
-    text("--holding", metavar="FILE", help="a scene file with one shape, which the hand holds, posed in the tool frame")
+    text("--holding", metavar="FILE", help="a scene file of the shapes that the hand holds, posed in the tool frame")
     real("--payload", metavar="KG", help="the mass that the hand holds; needed with --holding")
     real("--approach", metavar="M", help="end with a straight move along the tool's z axis")
     real("--retreat", metavar="M", help="begin with a straight move against the tool's z axis")
@@ -92,7 +97,8 @@ def _run(**options: Any) -> None:
         inputs = [options[key] for key in ("robot", "srdf", "scene", "request", "holding") if key in options]
         robot = robot_from(options)
         outputs.check_spared([*map(Path, inputs), *_own_files(robot, options.get("model"))])
-        arguments, plan = _arguments(options, robot), cnp.plan
+        arguments = _arguments(options, robot)
+        plan = cnp.plan  # Imports the planner, which is no part of the planning time.
         began = perf_counter()
         trajectory = plan(**arguments)
         seconds = perf_counter() - began
@@ -113,15 +119,14 @@ def _seldom_collecting() -> Iterator[None]:
 
 
 def _check_choices(options: dict[str, Any]) -> None:
-    given = [key for key in _OF_THE_ENDS if key in options]
-    goals, turns = ([key for key in given if key in keys] for keys in (("goal_position", "goal_joints"), _ORIENTATIONS))
-    if "request" in options:
-        if given:
-            raise ValueError(f"--request gives the start and the goal, so leave out --{given[0].replace('_', '-')}")
-    elif "start" not in given or len(goals) != 1:
-        raise ValueError("give --start and one of --goal-position and --goal-joints, or else --request. See --help")
-    elif len(turns) > (goals == ["goal_position"]):
-        raise ValueError("give at most one of --quat-xyzw, --quat-wxyz and --rpy, and only with --goal-position")
+    """Those that argparse's groups cannot express."""
+    if "goal_position" not in options and options.keys() & set(_ORIENTATIONS):
+        raise ValueError("give --quat-xyzw, --quat-wxyz or --rpy only with --goal-position")
+    if "request" not in options and "start" not in options:
+        raise ValueError("give --start with --goal-position or --goal-joints. See --help")
+    for key in ("start", "qd0", "tool_offset"):
+        if "request" in options and key in options:
+            raise ValueError(f"--request gives the start and the goal, so leave out --{key.replace('_', '-')}")
 
 
 def _own_files(robot: Robot, model: str | None) -> list[Path]:
@@ -133,10 +138,15 @@ def _own_files(robot: Robot, model: str | None) -> list[Path]:
 def _arguments(options: dict[str, Any], robot: Robot) -> dict[str, Any]:
     """For `plan`. The options that are left at the end have its own names, and override a request's."""
     scene = options.pop("scene", None)
+    for key in _FOR_ONE_TOOL:
+        if robot.other_tools and key in options:
+            ways = "With several, give --goal-joints or --request, and plan from Python to hold things"
+            raise ValueError(f"--{key.replace('_', '-')} is for a robot with one tool. {ways}")
     if "holding" in options:
-        if len(held := cnp.Scene.load(options["holding"])) != 1:
-            raise ValueError(f"--holding must be a scene of one shape, but {options['holding']} has {len(held)}")
-        options["holding"] = held.obstacles[0]
+        held = cnp.Scene.load(options["holding"]).obstacles
+        if not held:
+            raise ValueError(f"--holding must be a scene of at least one shape, but {options['holding']} has none")
+        options["holding"] = held[0] if len(held) == 1 else held
     if "request" in options:
         return cnp.read_moveit_request(options.pop("request"), scene, robot) | options
     if offset := options.pop("tool_offset", None):

@@ -12,7 +12,8 @@ def add_to(commands: Any) -> None:
 
 
 def _run() -> None:
-    began, robot = perf_counter(), cnp_planner.load_robot()
+    began = perf_counter()
+    robot = cnp_planner.load_robot()
     cnp_planner.plan(robot.home, robot.tool_pose(robot.home + 0.1)).sample()
     cnp_planner.nearest(robot.home, cnp_planner.Scene([cnp_planner.PointCloud([(1.0, 0.0, 0.0)])]))
     print(f"Ready to plan, after {perf_counter() - began:.1f} s.")
