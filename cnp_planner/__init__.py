@@ -12,7 +12,7 @@ _HOMES = {
     "world.mesh": ["Mesh"],
     "world.cloud": ["PointCloud"],
     "world.scene": ["Scene"],
-    "world.robot": ["Robot"],
+    "world.robot": ["Robot", "combine"],
     "world.loading": ["load_robot"],
     "planning.errors": ["GoalInCollision", "InvalidStart", "NoPathFound", "PlanningError", "UnreachableGoal"],
     "planning.goals": ["JointGoal", "PositionGoal"],

@@ -12,6 +12,7 @@ from cnp_planner.formats.documents import within
 from cnp_planner.formats.reading import reading
 from cnp_planner.formats.robot_file import parse_description
 from cnp_planner.formats.xml_file import child, floats, reading_robot
+from cnp_planner.world.checks import refusal
 from cnp_planner.world.description import Description
 
 DESCRIPTION_FILE = "robot.json"
@@ -21,7 +22,8 @@ UNFINISHED_FILE = "UNFINISHED"  # Is there while an import replaces the other fi
 _MOMENTS = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
 
 
-def read_folder(folder: Path) -> tuple[Description, pin.Model]:
+def read_folder(folder: Path) -> tuple[Description, ElementTree.Element, pin.Model]:
+    """The description, the URDF and its model, all in the frame of the root link."""
     if (folder / UNFINISHED_FILE).exists():
         raise ValueError(f"an import into {folder} has not finished, so its files may not agree; import it again")
     with reading(folder / DESCRIPTION_FILE) as text:
@@ -31,9 +33,9 @@ def read_folder(folder: Path) -> tuple[Description, pin.Model]:
             if not (path := folder / mesh.get("filename", "")).is_file():
                 raise ValueError(f"its mesh {path} is missing")
         _check_numbers(root)
-        model = build_model(root, [*description.joint_names, *description.finger_names, *description.linkage_names])
+        model = build_model(root, description.movable_names)
         _check_agreement(description, model)
-    return description, model
+    return description, root, model
 
 
 def build_model(root: ElementTree.Element, order: Sequence[str] | None = None) -> pin.Model:
@@ -48,7 +50,8 @@ def build_model(root: ElementTree.Element, order: Sequence[str] | None = None) -
     model = pin.buildModelFromXML(ElementTree.tostring(root, encoding="unicode"))
     for joint in continuous:
         index = model.idx_qs[model.getJointId(joint.get("name"))]
-        model.lowerPositionLimit[index], model.upperPositionLimit[index] = -np.inf, np.inf
+        model.lowerPositionLimit[index] = -np.inf
+        model.upperPositionLimit[index] = np.inf
     if model.nq != model.njoints - 1:
         raise ValueError("only revolute, continuous and prismatic joints are supported")
     return model if order is None or list(model.names)[1:] == list(order) else _reordered(model, order)
@@ -58,8 +61,9 @@ def _reordered(model: pin.Model, order: Sequence[str]) -> pin.Model:
     """pinocchio lists a tree's joints depth first, which would put one arm's fingers before the other arm."""
     if sorted(order) != sorted(joints := list(model.names)[1:]):
         raise ValueError(f"its movable joints are {joints}, but {DESCRIPTION_FILE} lists {list(order)}")
-    result, ids = pin.Model(), {0: 0}
+    result = pin.Model()
     result.name = model.name
+    ids = {0: 0}  # The new index of each joint, by the old.
     for name in order:
         old = model.getJointId(name)
         if model.parents[old] not in ids:
@@ -82,6 +86,12 @@ def check_tool(model: pin.Model, last_joint: int, tool: str, role: str) -> None:
         raise ValueError(f"{role} {tool!r} is not a frame fixed to the last arm joint; valid tools: {', '.join(valid)}")
 
 
+def check_base(model: pin.Model, link: str, role: str) -> None:
+    valid = [frame.name for frame in model.frames if frame.parentJoint == 0 and frame.type == pin.BODY]
+    if link not in valid:
+        raise refusal(role, link, f"a link that no joint moves: {', '.join(valid)}")
+
+
 def _check_numbers(root: ElementTree.Element) -> None:
     """Where urdfdom cannot read an <inertial>, it only prints so, and leaves the link with a part of it."""
     for part in [*root.findall("link"), *root.findall("joint")]:
@@ -99,8 +109,16 @@ def _check_agreement(description: Description, model: pin.Model) -> None:
     for link in [body.name for body in description.bodies] + [shell.link for shell in description.shells]:
         if not model.existBodyName(link):
             raise ValueError(f"it has no link {link!r}, which {DESCRIPTION_FILE} lists among its bodies or shells")
-    for tool, joint in zip(description.tools, tool_joints(description, model), strict=True):
+    own_tools = description.own_tools or description.tools
+    if len(own_tools) != len(description.tools):
+        raise ValueError(f"{DESCRIPTION_FILE}'s own_tools must name one frame for each of its tools")
+    for tool, own_tool, joint in zip(description.tools, own_tools, tool_joints(description, model), strict=True):
         check_tool(model, joint, tool, f"{DESCRIPTION_FILE}'s tool")
+        check_tool(model, joint, own_tool, f"{DESCRIPTION_FILE}'s own tool")
+    if description.base is not None:
+        check_base(model, description.base, f"{DESCRIPTION_FILE}'s base")
+    if description.mount:
+        check_base(model, description.mount.link, f"the link of {DESCRIPTION_FILE}'s mount")
 
 
 def tool_joints(description: Description, model: pin.Model) -> list[int]:

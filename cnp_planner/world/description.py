@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from cnp_planner.world.checks import plain, refusal
+from cnp_planner.world.pose import Pose
 from cnp_planner.world.scene import Scene
 
 FASTEST_TOOL = 20.0  # m/s. A larger limit was almost surely given in mm/s.
@@ -82,7 +83,7 @@ class Body:
     spheres: np.ndarray  # (spheres, 4): centres and radii, whose union encloses the solid hulls
     overshoot: float  # no point of a sphere is farther than this from the hulls
     excess: float = 0.0  # about how far the hulls stand out of the link's hollows, where that was measured
-    filled: int = 0  # 1 if it counts as the one hull around its hulls, except in a snug pair
+    filled: int = 0  # 1 if it counts as the convex hull of its hulls, except in `snug_pairs`
     rounds: tuple[Round, ...] = ()  # these count in place of their hulls
 
 
@@ -93,6 +94,14 @@ class Shell:
     link: str
     ends: np.ndarray  # (2, 3): the segment that the capsule surrounds
     radius: float
+
+
+@dataclass(frozen=True)
+class Mount:
+    """A link that no joint moves is at this pose in the world, where gravity is along -z."""
+
+    link: str
+    pose: Pose
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,13 +117,16 @@ class Description:
     limits: Limits
     bodies: tuple[Body, ...]  # base to tip
     pairs: tuple[tuple[int, int], ...]  # indices i < j of the bodies that must be checked against each other
-    shells: tuple[Shell, ...]  # base to tip; empty where the controller has none
-    shell_pairs: tuple[tuple[int, int], ...]  # indices i < j of the shells that must be kept apart
+    shells: tuple[Shell, ...]  # the controller's capsules, base to tip
+    shell_pairs: tuple[tuple[int, int], ...]  # indices i < j of the capsules that must be kept apart
     _: KW_ONLY
     other_tools: tuple[str, ...] = ()
+    own_tools: tuple[str, ...] = ()  # those that its controller and its model know, one for each of `tools`
+    mount: Mount | None = None  # without one, the world's frame is that of the URDF's root link
+    base: str | None = None  # the link whose frame poses are in, in place of the world's
     linkage_names: tuple[str, ...] = ()  # the joints that lead to no tool, but mimic a planned one
     locked: dict[str, float] = field(default_factory=dict)  # joints that were made fixed, and at what positions
-    snug_pairs: tuple[tuple[int, int, float], ...] = ()  # pairs whose spheres often overlap, and by how much
+    snug_pairs: tuple[tuple[int, int, float], ...] = ()  # pairs whose spheres overlap when free, and by how much
     ramps: Ramps | None = None
     max_tool_speed: float = inf  # m/s
     torque_rate: np.ndarray | None = None  # how quickly each arm joint's effort may change, per second
@@ -126,3 +138,8 @@ class Description:
     @property
     def tools(self) -> tuple[str, ...]:
         return self.tool, *self.other_tools
+
+    @property
+    def movable_names(self) -> tuple[str, ...]:
+        """Every joint that is not fixed, in the order of the robot's pinocchio model."""
+        return *self.joint_names, *self.finger_names, *self.linkage_names

@@ -1,14 +1,16 @@
 """Restating a robot's model, or a scene, in another frame. `shift` is the pose of the old frame in the new one."""
 
+from copy import copy
+
 import pinocchio as pin
 
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.scene import Scene
-from cnp_planner.world.shapes import ORIGIN
+from cnp_planner.world.shapes import ORIGIN, Shape
 
 
 class SceneAtRoot(Scene):
-    """One that is known to be in the frame of a robot's root link, and so is wrong for a robot with another base."""
+    """One that is known to be in the frame of a robot's root link, and so is wrong for one that is placed elsewhere."""
 
     __slots__ = ()
 
@@ -32,3 +34,9 @@ def shifted_scene(scene: Scene, shift: Pose) -> Scene:
     if shift == ORIGIN:
         return scene
     return Scene((shape.moved(shift @ shape.pose) for shape in scene), scene.allowed)
+
+
+def renamed(shape: Shape, name: str) -> Shape:
+    shape = copy(shape)
+    shape._name = name
+    return shape
