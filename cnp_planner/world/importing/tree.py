@@ -20,7 +20,7 @@ class Piece:
     triangles: np.ndarray = field(default_factory=lambda: np.empty((0, 3, 3)))  # a mesh's, once read and scaled
     hulls: list[np.ndarray] = field(default_factory=list)  # that enclose it, in its own frame
     excess: float = 0.0  # about how far the hulls stand out of it
-    shallow: bool = False  # whether its hollows are too slight to be worth reaching into
+    shallow: bool = False  # whether its concavities are too slight to be worth reaching into
     fixture: bool = False
 
 
@@ -86,6 +86,14 @@ class Tree:
             joints.append(joint)
             link = joint.parent
         return joints[::-1]
+
+    def movable_path(self, link: str) -> list[Joint]:
+        """Those of them that move."""
+        return [joint for joint in self.path(link) if joint.moves]
+
+    def driver(self, joint: Joint) -> Joint:
+        """The joint itself, unless it is a mimic."""
+        return self.joints[joint.mimic.driver] if joint.mimic else joint
 
     def below(self, link: str, rigid: bool = False) -> list[Link]:
         """A link and those beyond it, each after its parent. With `rigid`, only those that are fixed to it."""
