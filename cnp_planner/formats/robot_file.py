@@ -9,14 +9,24 @@ from typing import Any
 import numpy as np
 
 from cnp_planner.formats.documents import check_keys, parse_document, within
+from cnp_planner.formats.shape_entries import parse_pose, parse_shape
 from cnp_planner.world.checks import MAX_LENGTH, refusal, whole
-from cnp_planner.world.description import Body, Description, Limits, Mimic, Ramps, Round, Shell, tool_speed_limit
+from cnp_planner.world.description import Body, Description, Limits, Mimic, Mount, Ramps, Round, Shell, tool_speed_limit
 from cnp_planner.world.scene import Scene
 
 FORMAT = 2
 MOST_VERTICES, MOST_SPHERES = 16384, 512  # Of one body. The kernels have room for no more in all.
 
-_SINCE_FORMAT_2 = ("max_tool_speed", "torque_rate", "other_tools", "linkage_names", "locked")
+_SINCE_FORMAT_2 = (
+    "max_tool_speed",
+    "torque_rate",
+    "other_tools",
+    "linkage_names",
+    "locked",
+    "own_tools",
+    "mount",
+    "base",
+)
 _OPTIONAL = ("shells", "shell_pairs", "snug_pairs", "ramps", "mimics", "fixtures", "assumed", "notes", *_SINCE_FORMAT_2)
 _UNLIMITED = {"lower": -np.inf, "upper": np.inf, "effort": np.inf}  # What null stands for.
 
@@ -71,6 +81,9 @@ def parse_description(text: str, folder: Path) -> Description:
         max_tool_speed=tool_speed_limit(document.get("max_tool_speed", np.inf)),
         torque_rate=_torque_rate(document["torque_rate"], len(joint_names)) if "torque_rate" in document else None,
         other_tools=_names(document.get("other_tools", []), "other_tools"),
+        own_tools=_names(document.get("own_tools", []), "own_tools"),
+        mount=_mount(document["mount"]) if "mount" in document else None,
+        base=_name(document["base"], "base") if "base" in document else None,
         linkage_names=linkage_names,
         locked={name: float(_numbers(q, "locked")) for name, q in dict(document.get("locked", {})).items()},
         mimics=mimics,
@@ -78,6 +91,12 @@ def parse_description(text: str, folder: Path) -> Description:
         assumed=_assumed(document.get("assumed", {}), joint_names),
         notes=_names(document.get("notes", []), "notes"),
     )
+
+
+def _mount(entries: Any) -> Mount:
+    check_keys(entries, "mount", _field_names(Mount))
+    with within("mount"):
+        return Mount(_name(entries["link"], "link"), parse_pose(entries["pose"]))
 
 
 def _limits(entries: Any, joints: int) -> Limits:
@@ -143,8 +162,6 @@ def _check_coupling(mimics: tuple[Mimic, ...], positions: dict[str, float]) -> N
 
 
 def _fixtures(entries: Any, folder: Path) -> Scene:
-    from cnp_planner.formats.shape_entries import parse_shape
-
     check_keys(entries, "fixtures", ("obstacles",), ("allowed",))
     with within("fixtures"):
         shapes = [parse_shape(entry, folder) for entry in _list(entries["obstacles"], "obstacles")]

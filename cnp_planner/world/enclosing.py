@@ -152,5 +152,5 @@ def _grid_of_spheres(hull: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarra
             break
         counts = finer
     half_cell = half / counts
-    centres = low + half_cell * (2 * np.indices(counts).reshape(3, -1).T + 1)
+    centres = low + half_cell * (2 * np.indices(counts.tolist()).reshape(3, -1).T + 1)
     return np.column_stack([centres, np.full(len(centres), np.linalg.norm(half_cell))]), half_cell

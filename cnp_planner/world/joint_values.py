@@ -53,6 +53,11 @@ def at_stops(given: dict[str, float], robot: Assembly) -> dict[str, float]:
     return given | {finger: float(np.clip(given[finger], *layout.ranges[finger])) for finger in stopped}
 
 
+def with_twins(given: dict[str, float], robot: Assembly) -> dict[str, float]:
+    """Positions by joint. Where they have just one of a hand's two like fingers, the other is as that one."""
+    return {finger: given[twin] for finger, twin in _layout(robot).twins.items() if twin in given} | given
+
+
 def _check_travel(fingers: tuple[float, ...], name: str, layout: _Layout) -> None:
     for (finger, (lower, upper)), position in zip(layout.ranges.items(), fingers, strict=True):
         slack = FINGER_TOLERANCE * (upper - lower)
@@ -126,8 +131,7 @@ def _by_name(given: Mapping[Any, Any], name: str, robot: Assembly, what: Quantit
     joints = [values[joint] for joint in robot.joint_names]
     if values.keys().isdisjoint(robot.finger_names):
         return joints, None
-    of_twins = {finger: values[twin] for finger, twin in _layout(robot).twins.items() if twin in values}
-    fingers = dict(zip(robot.finger_names, robot.fingers, strict=True)) | of_twins | values
+    fingers = dict(zip(robot.finger_names, robot.fingers, strict=True)) | with_twins(values, robot)
     return joints, tuple(fingers[finger] for finger in robot.finger_names)
 
 

@@ -5,6 +5,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Unpack
@@ -38,7 +39,7 @@ def load_robot(
     that lead to them are planned. In a folder each is a frame on the same joint as the folder's own tool, the default.
 
     `base` names the link whose frame all poses and scenes are in, such as a UR controller's "base". It is any link that
-    no joint moves, and by default the URDF's root. Gravity stays along the root's -z. A saved robot has its own default.
+    no joint moves, and by default the URDF's root. Gravity stays along the root's -z. A saved robot keeps its own.
 
     A URDF is imported once and then cached. Its `options` are `package_dirs`, where meshes are looked for; `srdf`,
     which names the links that may touch; `unchecked_links`, whose geometry is left out; the limits `lower`, `upper`,
@@ -78,7 +79,7 @@ def read_robot(folder: Path) -> Robot:
     for mesh in tree.iter("mesh"):  # So that those of two folders have different names in a combined robot.
         mesh.set("filename", str(folder / mesh.attrib["filename"]))
     at_root = Robot(
-        **vars(description) | {"own_tools": description.own_tools or description.tools},
+        **vars(replace(description, own_tools=description.own_tools or description.tools)),
         tree=tree,
         meshes={mesh.attrib["filename"]: Path(mesh.attrib["filename"]) for mesh in tree.iter("mesh")},
         licences=tuple(folder / name for name in _LICENCES if (folder / name).is_file()),

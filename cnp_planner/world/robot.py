@@ -182,9 +182,9 @@ class Robot(Assembly):
         """The same robot with these limits, named as in `load_robot`. No range may be wider than the imported one."""
         return with_other_limits(self, limits)
 
-    @property  # type: ignore[misc, override]
+    @property  # type: ignore[misc]
     def locked(self) -> LockedJoints:
-        """`robot.locked` has the locked joints, and `robot.locked({joint: position})` is the robot with more of them."""
+        """`robot.locked` has the locked joints, and `robot.locked({joint: position})` is the robot with more."""
         return LockedJoints(vars(self)["locked"], self)
 
     @locked.setter
@@ -287,7 +287,7 @@ def _unpickled(token: int, values: dict[str, Any]) -> Robot:
 
 
 def combine(robots: Mapping[str, Robot]) -> Robot:
-    """Several robots as one, each where it is mounted. Their joints, links, tools and fixtures are named "<key>/..."."""
+    """Several robots as one, each where it is mounted. Joints, links, tools and fixtures are named "<key>/..."."""
     if not isinstance(robots, Mapping) or not robots:
         raise refusal("robots", robots, 'a dict of robots by name, such as {"left": a, "right": b}')
     for key, robot in robots.items():

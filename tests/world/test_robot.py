@@ -232,6 +232,7 @@ def test_a_robot_cannot_be_changed():
         ({"tool": "panda_link6"}, "not a frame fixed to the last arm joint"),
         ({"tool": "panda_leftfinger"}, "not a frame fixed to the last arm joint"),
         ({"tool": [0, 0, 0.1]}, "tool must be the name of a frame"),
+        ({"tool": ["panda_hand", "panda_link8"]}, "a different frame for each of its tools"),
     ],
 )
 def test_wrong_names_list_the_valid_ones(arguments, message):

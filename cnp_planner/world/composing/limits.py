@@ -57,9 +57,11 @@ def torque_rates(robot: Assembly) -> np.ndarray:
 
 
 def _given(robot: Assembly, options: Mapping[str, Any], key: str) -> dict[str, float]:
-    given = by_joint(options, key, robot.joint_names)
     if key in ("lower", "upper"):
-        return given
+        return by_joint(options, key, robot.joint_names)
+    if isinstance(named := options.get(key), dict):  # A locked joint keeps to any such limit.
+        options = {key: {joint: value for joint, value in named.items() if joint not in robot.locked}}
+    given = by_joint(options, key, robot.joint_names)
     for joint, value in given.items():
         if value <= 0:
             raise refusal(f"{key} of {joint!r}", value, "positive")

@@ -16,7 +16,7 @@ from cnp_planner.world.checks import number, refusal
 from cnp_planner.world.composing.assembly import A, Assembly, link_carriers, read_only, rebuilt, with_hands_first
 from cnp_planner.world.description import Limits, Ramps
 from cnp_planner.world.importing.urdf import read_origin
-from cnp_planner.world.joint_values import LOCK_TOLERANCE
+from cnp_planner.world.joint_values import LOCK_TOLERANCE, with_twins
 
 
 def with_locked_joints(robot: A, given: Any) -> A:
@@ -29,7 +29,7 @@ def with_locked_joints(robot: A, given: Any) -> A:
         return tuple(name for name in names if name not in positions)
 
     def of_kept(record: Limits | Ramps) -> Any:
-        return replace(record, **{key: read_only(values[kept]) for key, values in vars(record).items()})
+        return type(record)(**{key: read_only(values[kept]) for key, values in vars(record).items()})
 
     movable = _movable_tools(robot, kept)
     tool, *other_tools = (robot.tools[index] for index in movable)
@@ -75,7 +75,7 @@ def _positions(robot: Assembly, given: Any) -> dict[str, float]:
             cause = "where it is locked already" if name in robot.locked else "since it is a mimic"
             raise refusal(f"the position of {name}", value, f"{actual:g}, {cause}")
     _check_ranges(robot, positions)
-    return positions
+    return with_twins(positions, robot)
 
 
 def _check_ranges(robot: Assembly, positions: dict[str, float]) -> None:

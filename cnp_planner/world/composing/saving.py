@@ -28,7 +28,7 @@ Files = dict[str, bytes]
 
 
 def save_folder(robot: Assembly, folder: Path, model_folder: Path | None) -> None:
-    """A new folder appears whole. An empty one is kept, since a shell may be in it, and cannot load until it is full."""
+    """A new folder appears whole. An empty one is kept, as a shell may be in it, and loads only once it is full."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ValueError(f"cannot save the robot in {folder}, which is not an empty folder; choose a new one")
     files = _folder_files(robot)
