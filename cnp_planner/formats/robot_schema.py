@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, UnsetType, field
 
 from cnp_planner.formats.schema import Entry, Finite, NotNegative, Positive
-from cnp_planner.formats.shape_entries import SceneEntry
+from cnp_planner.formats.shape_entries import PoseEntry, SceneEntry
 from cnp_planner.world.checks import MAX_LENGTH
 
 MAX_JOINTS = 32  # That move in a plan: the planned ones and the linkages.
@@ -86,6 +86,11 @@ class AssumedEntry(Entry):
     effort: Names = ()
 
 
+class MountEntry(Entry):
+    link: Name
+    pose: PoseEntry
+
+
 class RobotFile(Entry):
     format: float
     name: Name
@@ -109,5 +114,8 @@ class RobotFile(Entry):
     max_tool_speed: float = float("inf")
     torque_rate: list[Positive | None] | UnsetType = UNSET
     other_tools: Names = ()
+    own_tools: Names = ()
+    mount: MountEntry | UnsetType = UNSET
+    base: Name | UnsetType = UNSET
     linkage_names: Names = ()
     locked: dict[Name, Finite] = field(default_factory=dict)
