@@ -19,17 +19,19 @@ WIDTH, DEPTH = 40.0, 20.0  # Metres, which no arm can reach round.
 def floor_for(robot: Robot) -> Scene:
     """A link whose height never changes cannot go under, and may well stand on the plane."""
     floor = Box((WIDTH, WIDTH, DEPTH), pose=robot.root @ Pose((0.0, 0.0, -DEPTH / 2)), name=NAME)
-    record = packed(robot, robot.fingers)[0]
-    level = _level_joints(record)
-    links = [body.name for body, frame in zip(robot.bodies, record["frame"], strict=False) if 0 < frame <= level]
+    record = packed(robot, robot.fingers).robots[0]
+    level, frames = _level_frames(record), record["body"]["frame"][record["first_link"] : record["first_held"]]
+    links = [body.name for body, frame in zip(robot.bodies, frames, strict=True) if frame and frame in level]
     return Scene([floor], allowed=[(link, NAME) for link in links])
 
 
-def _level_joints(record: np.void) -> int:
-    """How many joints, from the first on, turn about the upright or slide across it."""
-    upright = np.array([0.0, 0.0, 1.0])
-    for joint in range(record["joints"]):
-        upright = record["origin"][joint, :9].reshape(3, 3) @ upright
-        if (abs(upright[2]) if record["slides"][joint] else np.hypot(*upright[:2])) > 1e-6:
-            return joint
-    return record["joints"]
+def _level_frames(record: np.void) -> dict[int, np.ndarray]:
+    """Those whose joints all turn about the upright or slide across it, each with the upright along its own axes."""
+    level = {0: np.array([0.0, 0.0, 1.0])}
+    for joint, parent in enumerate(record["parent"][: record["joints"]].tolist()):
+        if parent in level:
+            upright = record["origin"][joint, :9].reshape(3, 3) @ level[parent]
+            rise = abs(upright[2]) if record["slides"][joint] else np.hypot(*upright[:2])
+            if rise < 1e-6:
+                level[joint + 1] = upright
+    return level

@@ -1,4 +1,4 @@
-"""Finding an arm's shoulder, elbow and wrist from its joints' axes. `kernels.branches` says what each one measures."""
+"""Finding an arm's shoulder, elbow and wrist from its joints' axes. `kernels.ik.branches` says what each one measures."""
 
 import math
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class Axis(NamedTuple):
 
 
 class Fold(NamedTuple):
-    """A row of `records.FOLD`."""
+    """As the kernels' `Fold`."""
 
     joint: int
     angle: float = 0.0

@@ -20,10 +20,6 @@ class Margins(NamedTuple):
     headway: float = HEADWAY
     max_tool_speed: float | None = None  # None is the robot's own.
 
-    def row(self, robot: Robot) -> np.ndarray:
-        """As the kernels take them."""
-        return _row(self, robot.max_tool_speed if self.max_tool_speed is None else self.max_tool_speed)
-
 
 DEFAULT_MARGINS = Margins()
 
@@ -58,8 +54,3 @@ def _tool_speed(value: Any) -> float:
         valid = f"in m/s, from {MIN_TOOL_SPEED:g} to {MAX_TOOL_SPEED:g}, or math.inf for no limit"
         raise refusal("max_tool_speed", speed, valid, "If that is in mm/s, divide by 1000." if speed > 1 else "")
     return speed
-
-
-@lru_cache(maxsize=64)
-def _row(margins: Margins, tool_speed: float) -> np.ndarray:
-    return np.array([margins.clearance, margins.self_clearance, margins.headway, tool_speed], float)

@@ -3,31 +3,46 @@
 import os
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta
 
-from cnp_planner.formats.documents import check_keys, parse_document, within
+from cnp_planner.formats.documents import parse_document
 from cnp_planner.formats.reading import reading, reading_bytes
-from cnp_planner.formats.ros_fields import items
-from cnp_planner.kernels import steps
-from cnp_planner.kernels.features import STATE
-from cnp_planner.kernels.goals import WANTED
-from cnp_planner.kernels.lanes import WIDTH
-from cnp_planner.kernels.records import POINTS, PROBES
+from cnp_planner.formats.schema import Entry, convert
+from cnp_planner.kernels import stages
+from cnp_planner.kernels.ik.goals import WANTED
+from cnp_planner.kernels.optimise.features import MODEL_JOINTS, STATE, Probe
+from cnp_planner.kernels.optimise.polygons import POINTS
+from cnp_planner.kernels.scene import WorldArrays
+from cnp_planner.kernels.simd.lanes import WIDTH
 from cnp_planner.planning.runtime import open_session
-from cnp_planner.world.checks import coordinates, refusal, whole
+from cnp_planner.world.checks import MAX_LENGTH, refusal, whole
 from cnp_planner.world.robot import Robot
-
-if TYPE_CHECKING:
-    from cnp_planner.planning.problem import Problem
 
 FORMAT = 1
 PROPOSALS = 8  # Unless the caller says otherwise.
-FOLDER, DESCRIPTION_FILE, SAMPLER_FILE = "model", "model.json", "sampler.onnx"
+DESCRIPTION_FILE, SAMPLER_FILE = "model.json", "sampler.onnx"
 MAX_PROBES = MAX_NOISE = 10_000
 
 _EXTERNAL_DATA = b"\n\x08location"  # In protobuf, the key under which a tensor names its file.
+
+_Coordinate = Annotated[float, Meta(ge=-MAX_LENGTH, le=MAX_LENGTH)]
+
+
+class _ProbeEntry(Entry):
+    frame: Annotated[int, Meta(ge=0)]
+    moment: Annotated[int, Meta(ge=0, lt=WIDTH)]
+    points: Annotated[list[tuple[_Coordinate, _Coordinate, _Coordinate]], Meta(min_length=WIDTH, max_length=WIDTH)]
+
+
+class _Description(Entry):
+    format: float
+    robot: str
+    joint_names: Annotated[list[str], Meta(max_length=MODEL_JOINTS)]
+    probes: Annotated[list[_ProbeEntry], Meta(max_length=MAX_PROBES)]
+    training: Any = None
 
 
 class Model:
@@ -43,9 +58,11 @@ class Model:
         self._sampler = lru_cache(4)(partial(_open_sampler, graph))
         self.propose(np.zeros((1, feature_count(self.probes)), np.float32), PROPOSALS, 0)
 
-    def propose_for(self, problem: "Problem", count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """As `propose`, from a problem's start to its quickest goals."""
-        features = describe(problem.world, problem.start[None], problem.goals[:WANTED], self.probes)
+    def propose_for(
+        self, world: WorldArrays, start: np.ndarray, goals: np.ndarray, count: int, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `propose`, from a start to the first few of some goals."""
+        features = describe(world, start[None], goals[:WANTED], self.probes)
         return self.propose(features, count, seed)
 
     def propose(self, features: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -75,10 +92,10 @@ def feature_count(probes: np.ndarray) -> int:
     return STATE + WIDTH * len(probes)
 
 
-def describe(world: tuple[np.ndarray, ...], starts: np.ndarray, goals: np.ndarray, probes: np.ndarray) -> np.ndarray:
-    """The features of moves from starts, or from one start, to goals. `world` is a robot's and a scene's arrays."""
+def describe(world: WorldArrays, starts: np.ndarray, goals: np.ndarray, probes: np.ndarray) -> np.ndarray:
+    """The features of moves from starts, or from one start, to goals."""
     features = np.empty((len(goals), feature_count(probes)), np.float32)
-    steps.describe_moves(*world, starts, goals, probes, features)
+    stages.describe_moves(world, starts, goals, probes, features)
     return features
 
 
@@ -111,23 +128,13 @@ def _load(folder: str | Path, robot: Robot, modified: float | None) -> Model:
 
 
 def _parse(text: str) -> tuple[str, tuple[str, ...], np.ndarray]:
-    fields = parse_document(text, FORMAT)
-    check_keys(fields, "the description", ("format", "robot", "joint_names", "probes"), ("training",))
-    joints, entries = tuple(map(str, items(fields, "joint_names"))), items(fields, "probes")
-    if len(entries) > MAX_PROBES:
-        raise ValueError(f"it has {len(entries):,} probes, and the limit is {MAX_PROBES:,}")
-    with within("its probes are malformed"):
-        return fields["robot"], joints, np.array([_probe(entry, len(joints)) for entry in entries], PROBES)
-
-
-def _probe(entry: Any, joints: int) -> tuple[np.ndarray, float, float]:
-    check_keys(entry, "a probe", ("frame", "moment", "points"))
-    for key, most in (("frame", joints), ("moment", WIDTH - 1)):
-        if entry[key] not in range(most + 1):
-            raise refusal(f"a probe's {key}", entry[key], f"from 0 to {most}")
-    if len(points := items(entry, "points")) != WIDTH:
-        raise refusal("a probe's points", points, f"{WIDTH} in number")
-    return np.transpose([coordinates(point, "a probe's point") for point in points]), entry["frame"], entry["moment"]
+    description = convert(parse_document(text, FORMAT), _Description, "the description")
+    joints = len(description.joint_names)
+    for probe in description.probes:
+        if probe.frame > joints:
+            raise refusal("a probe's frame", probe.frame, f"from 0 to {joints}")
+    rows = [(np.transpose(probe.points), probe.frame, probe.moment) for probe in description.probes]
+    return description.robot, tuple(description.joint_names), np.array(rows, Probe.dtype)
 
 
 @lru_cache(maxsize=256)

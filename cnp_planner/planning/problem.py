@@ -1,4 +1,4 @@
-"""One planning problem, as the kernels hold it."""
+"""One planning problem, as the kernels hold it, and the stages that can be run on it."""
 
 import math
 from time import perf_counter
@@ -6,17 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnp_planner.kernels import steps
-from cnp_planner.kernels.outcomes import QUICKEST
-from cnp_planner.kernels.records import TASK
+from cnp_planner.kernels import stages
+from cnp_planner.kernels.task import TaskArguments
 from cnp_planner.planning import floor
-from cnp_planner.planning.arrays import world_of
-from cnp_planner.planning.goals import joint_row
+from cnp_planner.planning.goals import Configuration, packed_goals
 from cnp_planner.planning.margins import DEFAULT_MARGINS, Margins
-from cnp_planner.planning.request import Request
+from cnp_planner.planning.packing import world_of
+from cnp_planner.planning.ranges import with_linkages
+from cnp_planner.planning.request import PLAIN, Needs, Request
 from cnp_planner.world.robot import Robot
 
-_RESULT = TASK[["points", "step", "reached", "delay", "least_gap", "least_self_gap", "least_headway"]]
+
+class Certificate(NamedTuple):
+    """What was proved of a curve. It is less than was asked only near a tight end, or after a fast start."""
+
+    least_gap: float
+    least_self_gap: float
+    headway: float
 
 
 class Curve(NamedTuple):
@@ -26,9 +32,7 @@ class Curve(NamedTuple):
     step: float
     reached: int  # Which of the request's goals it ends at.
     delay: float  # The seconds that it loses by slowing down for its headway.
-    least_gap: float  # What was proved, which is less than was asked only near a tight end or a fast start.
-    least_self_gap: float
-    headway: float
+    certificate: Certificate
 
     @property
     def duration(self) -> float:
@@ -36,9 +40,9 @@ class Curve(NamedTuple):
 
 
 class Problem:
-    """A request with its ends found, if `outcome` says so. Paths run from `start` to a row of `goals`."""
+    """A request, after inverse kinematics. If its `outcome` is FOUND, paths run from `start` to a row of `goals`."""
 
-    __slots__ = ("goals", "joints", "margins", "outcome", "request", "start", "task", "world")
+    __slots__ = ("fails_at_start", "goals", "joints", "margins", "outcome", "request", "robot", "start", "workspace", "world")
 
     def __init__(
         self,
@@ -46,43 +50,81 @@ class Problem:
         robot: Robot,
         margins: Margins = DEFAULT_MARGINS,
         seed: int = 0,
-        mode: int = QUICKEST,
         deadline: float = math.inf,
+        *,
+        roam: bool = False,
+        needs_start: bool = True,
     ) -> None:
-        """After the `deadline` on `perf_counter`, each step fails at once."""
-        start, fingers, goals, scene, needs, _, has_floor = request
-        load, velocity, retreat, approach, max_tilt, keeps_branch = needs
-        self.request, self.margins = request, margins
-        self.world, self.joints = world, joints = world_of(robot, fingers, scene, load), len(start)
-        self.task = task = np.empty(1, TASK)
-        seconds = deadline - perf_counter()
-        self.outcome = steps.find_ends(
-            *world, task, start, velocity, goals, margins.row(robot), floor.INDEX if has_floor else -1,
-            retreat, approach, max_tilt, keeps_branch, seed, mode, seconds,
-        )  # fmt: skip
-        self.start = task["start"]["q"][0, :joints] if retreat or len(velocity) else start
-        self.goals = task["goal"]["q"][0, : task["goals"].item(), :joints].copy()
+        """Check the start, and find goal configurations: the quickest few or, to `roam`, any at all.
 
-    def towards(self, q: np.ndarray, robot: Robot, seed: int) -> "Problem":
+        After the `deadline` on `perf_counter`, each stage fails at once.
+        """
+        needs, self.joints = request.needs, len(request.start)
+        self.request, self.robot, self.margins = request, robot, margins
+        self.world = world_of(robot, request.fingers, request.scene, needs.hands)
+        self.workspace = np.empty(1, stages.Workspace.dtype)
+        goals, guided = packed_goals(request.goals, robot)
+        task = task_arguments(robot, margins, needs, guided, request.has_floor, deadline - perf_counter())
+        start = with_linkages(robot, request.start)
+        self.outcome, self.fails_at_start, count = stages.find_ends(
+            self.world, self.workspace, task, start, goals, seed, roam, needs.keeps_branch, needs_start
+        )
+        ends = self.workspace["ends"]
+        self.start = ends["start"]["path_q"][0, : self.joints] if needs.retreat or len(needs.velocity) else request.start
+        self.goals = ends["goal"]["path_q"][0, :count, : self.joints].copy()
+
+    def towards(self, q: np.ndarray, seed: int) -> "Problem":
         """The same request with this configuration as its only goal."""
-        return Problem(self.request._replace(goals=np.array([joint_row(q)])), robot, self.margins, seed)
+        return Problem(self.request._replace(goals=[Configuration(q)]), self.robot, self.margins, seed)
 
     def straight(self, goal: int) -> Curve | None:
         """The straight move to a goal, if it is free."""
-        return self.leg(goal, self.start, self.goals[goal], True, True, 0.0)
+        return self.leg(goal, self.start, self.goals[goal], is_first=True, is_last=True)
 
-    def leg(self, goal: int, a: np.ndarray, b: np.ndarray, first: bool, last: bool, step: float) -> Curve | None:
+    def leg(
+        self, goal: int, a: np.ndarray, b: np.ndarray, *, is_first: bool, is_last: bool, step: float = 0.0
+    ) -> Curve | None:
         """A straight part of the way to a goal, with at least this step, if it is free."""
-        return self._curve() if steps.move_straight(*self.world, self.task, goal, a, b, first, last, step) else None
+        a, b = with_linkages(self.robot, a), with_linkages(self.robot, b)
+        return self._curve(stages.move_straight(self.world, self.workspace, goal, a, b, is_first, is_last, step))
 
     def unrefined(self, detour: np.ndarray, goal: int) -> Curve | None:
         """A detour from the straight move to a goal, if it is free as it stands."""
         return self.refined(detour[None], np.array([goal]), 0, 0)
 
     def refined(self, detours: np.ndarray, goals: np.ndarray, least: int, budget: int) -> Curve | None:
-        """The first of the detours to be proved after `least` steps of refinement, within `budget` steps in all."""
-        return self._curve() if steps.refine(*self.world, self.task, detours, goals, least, budget) else None
+        """The first of the detours to be certified after `least` steps of optimisation, within `budget` steps in all."""
+        return self._curve(stages.refine(self.world, self.workspace, detours, goals, least, budget))
 
-    def _curve(self) -> Curve:
-        points, *facts = np.frombuffer(self.task, _RESULT).item()
-        return Curve(self.task["curve"][0, : self.joints, :points].copy(), *facts)
+    def last_path(self) -> np.ndarray:
+        """The control points of the path that the last curve runs along."""
+        path = self.workspace["path"]
+        return path["point"][0, : self.joints, 1 : path["points"].item() + 1]
+
+    def next_seed(self) -> int:
+        return self.workspace["random"]["state"].item() >> 1
+
+    def _curve(self, summary: stages.Summary) -> Curve | None:
+        count, step, reached, delay, least_gap, least_self_gap, headway = summary
+        if not count:
+            return None
+        points = self.workspace["motion"]["curve"]["point"][0, : self.joints, :count].copy()
+        return Curve(points, step, reached, delay, Certificate(least_gap, least_self_gap, headway))
+
+
+def task_arguments(
+    robot: Robot, margins: Margins, needs: Needs = PLAIN, guided: int = 0, has_floor: bool = False, seconds: float = math.inf
+) -> TaskArguments:
+    return TaskArguments(
+        clearance=float(margins.clearance),
+        self_clearance=float(margins.self_clearance),
+        headway=float(margins.headway),
+        tool_speed=float(robot.max_tool_speed if margins.max_tool_speed is None else margins.max_tool_speed),
+        floor=floor.INDEX if has_floor else -1,
+        retreat=needs.retreat,
+        approach=needs.approach,
+        guided=guided,
+        max_tilt=needs.max_tilt,
+        velocity=with_linkages(robot, needs.velocity, as_rates=True) if len(needs.velocity) else needs.velocity,
+        seconds=seconds,
+    )

@@ -1,4 +1,4 @@
-"""The range that each joint is planned in, and bringing positions into it."""
+"""The range that each joint is planned in: checking positions against it, and bringing them into it."""
 
 import math
 from collections.abc import Sequence
@@ -6,11 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from cnp_planner.kernels.records import CREEP
+from cnp_planner.kernels.robot import CREEP
+from cnp_planner.planning.errors import InvalidStart, UnreachableGoal
 from cnp_planner.world.robot import Robot
 
 RATE_SHARE = 0.97  # Of the velocity and acceleration limits: libfranka's rate limiter clips about 2% below them.
 MAX_POSITION = 13.0  # Radians, beyond which float32 would use up the proof's allowance.
+LIMIT_TOLERANCE = 1e-4 + 1e-6  # Encoders read a little past a limit, and float32 rounds that.
+MAX_WINDING = 1e5  # Radians of a continuous joint. Far beyond, rounding alone would break a jerk limit.
 ENDLESS = 3 * math.pi  # A continuous joint starts within half a turn of zero, and may go a whole turn from there.
 
 
@@ -23,10 +26,25 @@ def continuous_joints(robot: Robot) -> list[int]:
 
 @lru_cache(maxsize=32)
 def arm_mimics(robot: Robot) -> list[tuple[int, int, float, float]]:
-    """The joint, its driver, the multiplier and the offset."""
-    index = robot.joint_names.index
-    on_arm = (mimic for mimic in robot.mimics if mimic.joint in robot.joint_names)
-    return [(index(mimic.joint), index(mimic.driver), mimic.multiplier, mimic.offset) for mimic in on_arm]
+    """Those of `moving_mimics` that are planned joints."""
+    return [mimic for mimic in moving_mimics(robot) if mimic[0] < len(robot.joint_names)]
+
+
+@lru_cache(maxsize=32)
+def moving_mimics(robot: Robot) -> list[tuple[int, int, float, float]]:
+    """The joint, its driver, the multiplier and the offset. The linkages are counted after the planned joints."""
+    names = (*robot.joint_names, *robot.linkage_names)
+    moving = (mimic for mimic in robot.mimics if mimic.joint in names)
+    return sorted((names.index(mimic.joint), names.index(mimic.driver), mimic.multiplier, mimic.offset) for mimic in moving)
+
+
+def with_linkages(robot: Robot, values: np.ndarray, as_rates: bool = False) -> np.ndarray:
+    """A value or a row for each planned joint, and then for each linkage, as the kernels take them."""
+    if not robot.linkage_names:
+        return values
+    linkages = moving_mimics(robot)[-len(robot.linkage_names) :]
+    followers = [values[driver] * multiplier + (0.0 if as_rates else offset) for _, driver, multiplier, offset in linkages]
+    return np.concatenate([values, followers])
 
 
 def free_joints(robot: Robot) -> int:
@@ -73,3 +91,28 @@ def shifted(points: np.ndarray, start: Sequence[float] | np.ndarray, to: Sequenc
     """Rows of positions, one a joint, moved so that `start` becomes exactly `to`."""
     start, to = np.array(start)[:, None], np.array(to)[:, None]
     return np.where(start == to, points, points - start + to)
+
+
+def check_limits(q: list[float], end: str, robot: Robot) -> None:
+    """`end` is "start" or "goal"."""
+    for joint, position, (lower, upper) in zip(robot.joint_names, q, _accepted_ranges(robot, end), strict=True):
+        if not lower - LIMIT_TOLERANCE <= position <= upper + LIMIT_TOLERANCE:
+            index = robot.joint_names.index(joint)
+            own = robot.limits.lower[index], robot.limits.upper[index]
+            where = f"its limits of {own[0]:g} to {own[1]:g}"
+            where = f"{lower:g} to {upper:g}, where it can be planned" if own[0] <= position <= own[1] else where
+            hint = " If the values are in degrees, use numpy.radians." if max(map(abs, q)) > math.tau else ""
+            error = InvalidStart if end == "start" else UnreachableGoal
+            raise error(f"the {end} has {joint} at {position:.6g}, outside {where}.{hint}")
+
+
+@lru_cache(maxsize=64)
+def _accepted_ranges(robot: Robot, end: str) -> list[tuple[float, float]]:
+    """An arm may start where a ramp lets it only leave."""
+    bounds = planned_range(robot) if end == "goal" else (robot.limits.lower, robot.limits.upper)
+    ranges = list(zip(*(bound.clip(-MAX_POSITION, MAX_POSITION).tolist() for bound in bounds), strict=True))
+    for joint in continuous_joints(robot):
+        ranges[joint] = -MAX_WINDING, MAX_WINDING
+    for joint, *_ in arm_mimics(robot):  # Its driver's limits keep it within its own.
+        ranges[joint] = -math.inf, math.inf
+    return ranges

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnp_planner.kernels import steps
-from cnp_planner.kernels.paths import PROGRESS
-from cnp_planner.kernels.records import GOAL_KIND, JOINT_GOAL, SEARCH
-from cnp_planner.planning.problem import Curve, Problem
+from cnp_planner.kernels import stages
+from cnp_planner.kernels.optimise.polygons import PROGRESS
+from cnp_planner.kernels.search.connect import Search
+from cnp_planner.planning.goals import Configuration
+from cnp_planner.planning.problem import Certificate, Curve, Problem
 from cnp_planner.planning.ranges import continuous_joints
 from cnp_planner.planning.request import Request
 from cnp_planner.world.robot import Robot
 
 TRIES = 24  # Between looks at the clock.
-POLISH, BUDGET = 8, 32  # Steps of refinement.
+POLISH, BUDGET = 8, 32  # Steps of optimisation.
 LEG_STEPS = 200  # Of time, at most, in a leg of a motion that begins moving.
 
 
@@ -27,14 +28,14 @@ class Route(NamedTuple):
 
 
 def find_routes(problem: Problem, slices: int, deadline: float) -> Iterator[Route]:
-    state = np.empty(1, SEARCH)
-    state["nodes"] = 0
+    search = np.empty(1, Search.dtype)
+    search["tree"]["nodes"] = 0
     for _ in range(slices):
         if perf_counter() > deadline:
             return
-        if steps.search(*problem.world, problem.task, state, TRIES):
-            corners = state["corner"][0, : state["corners"].item(), : problem.joints].copy()
-            yield Route(problem, state["reached"].item(), corners)
+        if stages.search(problem.world, problem.workspace, search, TRIES):
+            route = search["route"][0]
+            yield Route(problem, int(route["goal"]), route["corner"][: route["corners"], : problem.joints].copy())
 
 
 def either_way_round(request: Request, robot: Robot, seed: int) -> Request:
@@ -42,12 +43,15 @@ def either_way_round(request: Request, robot: Robot, seed: int) -> Request:
 
     That joint is likelier the farther it has to go.
     """
-    goals, joints, rng = request.goals.copy(), continuous_joints(robot), np.random.default_rng(seed)
-    for goal in goals if joints and rng.random() < 0.5 else ():
-        travel = goal[joints] - request.start[joints]
-        if goal[GOAL_KIND] == JOINT_GOAL and travel.any():
-            chosen = rng.choice(len(joints), p=travel**2 / (travel @ travel))
-            goal[joints[chosen]] -= np.copysign(2 * np.pi, travel[chosen])
+    joints, rng = continuous_joints(robot), np.random.default_rng(seed)
+    if not joints or rng.random() < 0.5:
+        return request
+    goals = list(request.goals)
+    for index, goal in enumerate(goals):
+        if isinstance(goal, Configuration) and (travel := goal.q[joints] - request.start[joints]).any():
+            chosen, q = rng.choice(len(joints), p=travel**2 / (travel @ travel)), goal.q.copy()
+            q[joints[chosen]] -= np.copysign(2 * np.pi, travel[chosen])
+            goals[index] = Configuration(q)
     return request._replace(goals=goals)
 
 
@@ -71,7 +75,7 @@ def smoothed(route: Route) -> Curve | None:
 
 def _shortened(route: Route) -> np.ndarray:
     """The corners, and more between them: a long leg needs a longer step than a moving start can have."""
-    record, corners = route.problem.world[0][0], [route.corners[:1]]
+    record, corners = route.problem.world.robots[0], [route.corners[:1]]
     for a, b in pairwise(route.corners):
         length = (np.abs(b - a) / record["velocity"][: len(a)]).max() / record["step"]
         corners.append(np.linspace(a, b, int(length // LEG_STEPS) + 2)[1:])
@@ -84,11 +88,9 @@ def halting(route: Route) -> Curve | None:
     legs: list[Curve] = []
     for index in reversed(range(len(pairs))):  # The first leg may begin in motion, so it must have the final step.
         step = max((leg.step for leg in legs), default=0.0)
-        if not (curve := route.problem.leg(route.goal, *pairs[index], index == 0, not legs, step)):
+        if not (curve := route.problem.leg(route.goal, *pairs[index], is_first=index == 0, is_last=not legs, step=step)):
             return None
         legs.insert(0, curve)
-    return legs[0]._replace(
-        points=np.hstack([legs[0].points, *(leg.points[:, 3:] for leg in legs[1:])]),
-        least_gap=min(leg.least_gap for leg in legs),
-        least_self_gap=min(leg.least_self_gap for leg in legs),
-    )
+    points = np.hstack([legs[0].points, *(leg.points[:, 3:] for leg in legs[1:])])
+    least = Certificate(*np.min([leg.certificate for leg in legs], axis=0).tolist())
+    return legs[0]._replace(points=points, certificate=least)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from cnp_planner.formats.reading import reading
-from cnp_planner.kernels.curves import sample_curve
-from cnp_planner.kernels.records import TASK
-from cnp_planner.kernels.steps import recheck
-from cnp_planner.planning.arrays import world_of
+from cnp_planner.kernels.kinematics.splines import sample_curve
+from cnp_planner.kernels.stages import Workspace, recheck
+from cnp_planner.planning.loads import Hands, Holding, Load, Payload, loads_of
 from cnp_planner.planning.margins import CLEARANCE, Margins
-from cnp_planner.planning.packing import Load
-from cnp_planner.planning.ranges import shifted, unwound
+from cnp_planner.planning.packing import world_of
+from cnp_planner.planning.problem import task_arguments
+from cnp_planner.planning.ranges import shifted, unwound, with_linkages
 from cnp_planner.planning.request import checked_scene
 from cnp_planner.world.checks import number, refusal
 from cnp_planner.world.loading import load_robot
@@ -51,8 +51,8 @@ class Trajectory:
     fingers: tuple[float, ...]  # Where the robot's fingers must be for the proof to hold.
     goal_index: int = 0  # Which of a list of goals it reaches.
     clearance: float = CLEARANCE
-    holding: Shape | None = None
-    payload: float = 0.0
+    holding: Holding = None
+    payload: Payload = 0.0
     tool_offset: Pose | None = None
     self_clearance: float = CLEARANCE
     headway: float = 0.0  # What was proved: less than was asked only if the start was too fast for it already.
@@ -62,6 +62,11 @@ class Trajectory:
     @property
     def joint_names(self) -> tuple[str, ...]:
         return self.robot.joint_names
+
+    @property
+    def loads(self) -> tuple[Load, ...]:
+        """`holding` and `payload`, for each of the robot's tools."""
+        return loads_of(self.robot, self.holding, self.payload)
 
     def sample(self, dt: float = 0.001) -> Samples:
         """The states at 0, dt, 2 dt... and at the end, which may be less than `dt` after the one before."""
@@ -78,18 +83,16 @@ class Trajectory:
 
     def is_free(self, scene: Scene | None, after: float = 0.0) -> bool:
         """Whether the motion from `after` seconds on is as clear of a scene as `plan` would make it. Nothing else."""
-        points, load = self.control_points, Load(self.holding, self.payload, self.tool_offset)
-        spans = points.shape[1] - 3
-        margins = Margins(self.clearance, self.self_clearance, self.headway).row(self.robot)
+        robot, points, spans = self.robot, self.control_points, self.control_points.shape[1] - 3
         after = self._checked_time(after, "after")
+        world = world_of(robot, self.fingers, robot.among(checked_scene(scene)), Hands(self.loads, self.tool_offset))
         if not (np.isfinite(points).all() and 0 < self.duration < math.inf):
             return False
+        points = with_linkages(robot, shifted(points, points[:, 1], unwound(robot, points[:, 1].tolist())))
         first = min(int(after / self.duration * spans), spans - 1)
-        world = world_of(self.robot, self.fingers, self.robot.among(checked_scene(scene)), load)
-        points = shifted(points, points[:, 1], unwound(self.robot, points[:, 1].tolist()))
-        return recheck(
-            *world, np.empty(1, TASK), points[:, first:].copy(), points[:, 1].copy(), self.duration / spans, margins
-        )
+        task = task_arguments(robot, Margins(self.clearance, self.self_clearance, self.headway))
+        start, rest = points[:, 1].copy(), points[:, first:].copy()
+        return recheck(world, np.empty(1, Workspace.dtype), task, start, rest, self.duration / spans)
 
     def _checked_time(self, value: float, name: str) -> float:
         if (time := number(value, name)) < 0:

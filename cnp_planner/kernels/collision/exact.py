@@ -84,7 +84,7 @@ def allowed_gap(world: World, contact: Contact, probe: Probe, allowance: Allowan
     """What the body must keep from the probe's part, or inf if that part has no allowance."""
     least, ample = math.inf, allowance.clearance + TOUCHING
     for end in range(allowance.ends):
-        pose, is_start = read_frame(allowance.pose, end), allowance.is_start[end]
+        pose, is_start = read_frame(allowance.pose, end), bool(allowance.is_start[end])
         at_end = Probe(probe.body, pose, pose, probe.point, probe.solid, probe.hull, probe.in_parts, probe.guess)
         too_close = least_end_gap(world.robot, contact, is_start)
         gap = body_gap(world, at_end, too_close, ample)

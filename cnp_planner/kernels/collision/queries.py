@@ -26,14 +26,11 @@ def frames_at(robots: Robots, q: Vector, frames: Matrix) -> None:
 
 
 @kernel
-def nearest_pair(arrays: WorldArrays, q: Vector) -> tuple[int, int, float, bool]:
-    """A body, an obstacle or -1 - body, their distance, and whether their pair has slack.
-
-    The distance is 0 if they overlap, and the body is -1 if there is no pair.
-    """
+def nearest_pair(arrays: WorldArrays, q: Vector) -> tuple[int, int, float]:
+    """A body, an obstacle or -1 - body, and their distance, which is 0 if they overlap. The body is -1 if none."""
     world, sweep, scan = as_world(arrays), local(Sweep), local(Scan)
     robot, contact = world.robot, scan.contact
-    body, other, least, has_slack = -1, 0, math.inf, False
+    body, other, least = -1, 0, math.inf
     horizon = 0.01
     while body < 0 and horizon < 1e3:
         horizon *= 4
@@ -43,13 +40,13 @@ def nearest_pair(arrays: WorldArrays, q: Vector) -> tuple[int, int, float, bool]
                 continue
             gap = gap_at_rest(world, contact, sweep, 0.0, horizon)
             if gap < horizon:
-                body, other, least, has_slack = contact.body, contact.owner, gap, contact.slack > 0
+                body, other, least = contact.body, contact.owner, gap
                 horizon = max(gap, 0.0)
                 set_horizons(robot, horizon, horizon, scan)
     inner, mesh = enclosing_mesh(world, sweep.begin)
     if mesh >= 0:
-        return inner, mesh, 0.0, False
-    return body, other, least + ROUNDING if least > 0 else 0.0, has_slack
+        return inner, mesh, 0.0
+    return body, other, least + ROUNDING if least > 0 else 0.0
 
 
 @kernel

@@ -31,6 +31,8 @@ class Record(metaclass=RecordType):
 
 def array(kind: Any, *shape: int) -> Any:
     """A field that is an array of a numpy type or of records, or a single number of a numpy type."""
+    if kind is bool and shape:  # Numba has no arrays of booleans within a record.
+        return np.uint8, shape
     return (kind.dtype if isinstance(kind, RecordType) else _SCALARS.get(kind, kind)), shape
 
 
