@@ -21,6 +21,7 @@ SPHERES_A_BODY = 256  # Where there are many shapes, each gets fewer.
 MOST_VERTICES = 1024  # Of one hull.
 
 _ROUNDING = 1e-7  # Metres added to each sphere, so that it still encloses its hull once both are moved.
+_THINNEST = 2e-4  # Metres. A shape of no volume is thickened to this, since its hull would have no faces.
 _CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 
 
@@ -71,6 +72,12 @@ def chain_of_spheres(ends: np.ndarray, radius: float, most: int = SPHERES_A_SHAP
     return np.column_stack([np.linspace(ends[0], ends[1], gaps + 1), np.full(gaps + 1, enough)]), enough - radius
 
 
+def thickened(shape: Shape) -> Shape:
+    """A primitive as its body has it: with no dimension that is zero."""
+    kind: Any = type(shape)
+    return kind(*(np.maximum(getattr(shape, key), _THINNEST) for key in shape._DIMENSIONS), pose=shape.pose)
+
+
 def _piece(shape: Shape, most_spheres: int) -> _Piece:
     if isinstance(shape, Mesh):
         return _around_points(shape.vertices, 0.0, most_spheres)
@@ -86,7 +93,7 @@ def _piece(shape: Shape, most_spheres: int) -> _Piece:
 @lru_cache(maxsize=64)
 def _around_primitive(kind: Callable[..., Shape], dimensions: tuple[Any, ...], most_spheres: int) -> _Piece:
     """By dimensions, since callers often make the same shape anew for each plan."""
-    shape = kind(*dimensions)
+    shape = thickened(kind(*dimensions))
     if isinstance(shape, Box):
         hull = _CORNERS * shape.size / 2
         spheres, half_cell = _grid_of_spheres(hull, most_spheres)
@@ -94,21 +101,23 @@ def _around_primitive(kind: Callable[..., Shape], dimensions: tuple[Any, ...], m
     assert isinstance(shape, Sphere | Capsule | Cylinder)
     half_height = 0.0 if isinstance(shape, Sphere) else shape.height / 2
     ends = np.outer((-1.0, 1.0), (0.0, 0.0, half_height))
+    radius = shape.radius
     if isinstance(shape, Cylinder):
-        hull = _PRISM * (shape.radius, shape.radius, half_height)
+        hull = _PRISM * (radius, radius, half_height)
         spheres, _ = _grid_of_spheres(hull, most_spheres)
-        outside = max(np.linalg.norm(spheres[:, :2], axis=1).max() - shape.radius, 0.0)
-        exact = Round(0, "cylinder", ends, shape.radius) if half_height else None  # A disc's ends give it no axis.
-        return _Piece(hull, spheres, float(outside + spheres[0, 3]), exact)
-    hull = _BALL * shape.radius + np.where(_BALL[:, 2:] > 0, ends[1], ends[0])
-    reach = _BALL_REACH * shape.radius
+        outside = max(np.linalg.norm(spheres[:, :2], axis=1).max() - radius, 0.0)
+        return _Piece(hull, spheres, float(outside + spheres[0, 3]), Round(0, "cylinder", ends, radius))
+    hull = _BALL * radius + np.where(_BALL[:, 2:] > 0, ends[1], ends[0])
+    reach = _BALL_REACH * radius
     spheres, overshoot = chain_of_spheres(ends, reach, most_spheres)
-    return _Piece(hull, spheres, overshoot + reach - shape.radius, Round(0, "capsule", ends, shape.radius))
+    return _Piece(hull, spheres, overshoot + reach - radius, Round(0, "capsule", ends, radius))
 
 
 def _around_points(points: np.ndarray, radius: float, most_spheres: int) -> _Piece:
     """Around a ball at each point."""
     hull = _extremes(points)
+    if np.linalg.svd(hull - hull.mean(axis=0), compute_uv=False).min() < _THINNEST / 2:
+        hull = _extremes((hull[:, None] + _CORNERS * _THINNEST / 2).reshape(-1, 3))
     grain = np.ptp(hull, axis=0).max() / 512
     if radius:
         hull = _extremes((_simplified(hull, grain)[:, None] + radius * _BALL).reshape(-1, 3))

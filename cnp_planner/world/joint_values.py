@@ -77,12 +77,23 @@ def _read(value: Any, name: str, robot: Assembly, what: Quantity) -> Values:
     size = len(items) if isinstance(items, Sized) else -1
     if size == planned and not layout.planned_mimics:
         return numbers(items, size, name), None
-    if size not in layout.sizes or size in layout.ambiguous_sizes:
+    if size not in layout.sizes:
         raise _wrong_size(value, size, name, robot, what)
     values = numbers(items, size, name)
+    if size in layout.ambiguous_sizes and not _ends_in_pairs(values, robot):
+        raise _wrong_size(value, size, name, robot, what)
     if not layout.planned_mimics and size - planned in (len(layout.in_hands), len(robot.fingers)):
         return values[:planned], (*values[planned:], *robot.fingers[size - planned :])
     return _by_name(_named(values, name, robot), name, robot, what)
+
+
+def _ends_in_pairs(values: list[float], robot: Assembly) -> bool:
+    """Whether a list has each pair of like fingers, equally open. With locked joints in it, they would be shifted."""
+    layout = _layout(robot)
+    fingers = dict(zip(robot.finger_names, values[layout.planned :], strict=False))
+    if not layout.twins or len(fingers) < len(layout.in_hands):
+        return False
+    return all(abs(fingers[finger] - fingers[twin]) <= LOCK_TOLERANCE for finger, twin in layout.twins.items())
 
 
 def _wrong_size(value: Any, size: int, name: str, robot: Assembly, what: Quantity) -> ValueError:

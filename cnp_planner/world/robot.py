@@ -19,11 +19,11 @@ from cnp_planner.formats.robot_folder import URDF_FILE, check_base, check_tool, 
 from cnp_planner.world.checks import refusal
 from cnp_planner.world.composing.assembly import Assembly, rebuilt, root_link
 from cnp_planner.world.composing.combining import combined
-from cnp_planner.world.composing.limits import LimitOptions, with_other_limits
+from cnp_planner.world.composing.limits import with_other_limits
 from cnp_planner.world.composing.locking import with_locked_joints
 from cnp_planner.world.composing.tools import with_tool_link
 from cnp_planner.world.description import Body, Mimic, Mount
-from cnp_planner.world.importing.options import absolute
+from cnp_planner.world.importing.options import LimitOptions, absolute
 from cnp_planner.world.joint_values import positions
 from cnp_planner.world.placing import SceneAtRoot, renamed
 from cnp_planner.world.pose import Pose, as_pose

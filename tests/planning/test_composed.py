@@ -7,6 +7,8 @@ import pinocchio as pin
 import pytest
 
 import cnp_planner as cnp
+from cnp_planner import sim
+from cnp_planner.viewer.serving import serve
 
 PANDA = cnp.load_robot()
 FACING = cnp.Pose((1.0, 0, 0), rpy=(0, 0, np.pi))
@@ -87,6 +89,17 @@ def test_one_robot_avoids_another_as_obstacles():
     assert least_gap_across(both, [np.append(q, q)]) < 0
     trajectory = cnp.plan(LEFT, cnp.JointGoal(RIGHT), scene=cnp.Scene(other.as_obstacles(q)), timeout=30)
     assert least_gap_across(both, [np.append(own, q) for own in trajectory.sample(0.02).q]) > 0.0019
+
+
+def test_a_composed_robot_can_be_simulated_and_viewed():
+    robot = PANDA.mounted(FACING).with_tool(cnp.Pose((0, 0, 0.2)), shapes=PROBE, mass=0.3).locked({"panda_joint3": 0})
+    start, end = np.delete([LEFT, RIGHT], 2, axis=1)
+    trajectory = cnp.plan(start, cnp.JointGoal(end), robot=robot, scene=cnp.Scene())
+    in_the_way = cnp.Scene([cnp.Sphere(0.02, pose=robot.tool_pose((start + end) / 2), name="ball")])
+    assert sim.check(trajectory, in_the_way, dt=0.01).nearest == ("tcp", "ball")
+    assert sim.rollout(trajectory, cnp.Scene()).position_error < 1e-3
+    with serve(robot, port=0) as (page, _):
+        assert page.session.question
 
 
 def test_two_arms_pass_each_other_in_one_plan():

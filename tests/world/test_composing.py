@@ -231,8 +231,10 @@ def test_a_start_may_name_a_locked_joint_only_where_it_is():
         positions(start | {"panda_joint3": 0.005}, "q0", robot)
     with pytest.raises(ValueError, match="panda_joint3 in qd0 must be 0"):
         velocities(dict.fromkeys(start, 0.1), "qd0", robot)
-    with pytest.raises(ValueError, match="could have the locked joints in it"):
-        positions([*PANDA.home[:6], 0.0], "q0", robot)  # Or six joints, and closed fingers.
+    for ambiguous in ([*PANDA.home[:6], 0.0], [*PANDA.home[:6], 0.0, 0.04]):  # Seven joints, or six?
+        with pytest.raises(ValueError, match="could have the locked joints in it"):
+            positions(ambiguous, "q0", robot)
+    assert positions([*robot.home, 0.02, 0.02], "q0", robot) == (robot.home.tolist(), (0.02, 0.02))
 
 
 def test_a_locked_arm_loses_its_tool_and_is_still_avoided():
@@ -339,6 +341,27 @@ def test_saving_and_pickling_keep_the_meaning(kind, tmp_path):
     del robot
     gc.collect()
     assert_same_robot(pickle.loads(pickled), loaded)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        cnp.Box((0.1, 0.2, 0)),
+        cnp.Box((0, 0, 0.2)),
+        cnp.Cylinder(0.05, 0),
+        cnp.Cylinder(0, 0.1),
+        cnp.Capsule(0.05, 0),
+        cnp.Capsule(0, 0.1),
+        cnp.Sphere(0),
+        cnp.Mesh.from_triangles(WEDGE[0][:3], [(0, 1, 2)]),
+        cnp.PointCloud(np.random.default_rng(0).uniform(0, 0.1, (50, 3)), 0.01),
+    ],
+)
+def test_a_flat_or_scanned_tool_can_be_saved_and_be_an_obstacle(shape, tmp_path):
+    robot = PANDA.with_tool(TCP, shapes=shape, mass=0.1)
+    robot.save(tmp_path)
+    assert_same_robot(cnp.load_robot(tmp_path), robot)
+    assert robot.as_obstacles(robot.home)[-1].name == "tcp of panda"
 
 
 def test_a_tree_with_linkages_survives_saving(crane, tmp_path):

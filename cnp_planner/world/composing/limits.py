@@ -2,29 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from cnp_planner.world.checks import refusal
 from cnp_planner.world.composing.assembly import A, Assembly, read_only
 from cnp_planner.world.description import Limits
-from cnp_planner.world.importing.options import PerJoint, by_joint, checked_options
+from cnp_planner.world.importing.options import LimitOptions, by_joint, checked_options
 
 TWO_TURNS = 4 * np.pi  # The farthest from zero that a continuous joint's range may end.
-
-
-class LimitOptions(TypedDict, total=False):
-    """A `PerJoint` is one number for all planned joints, a list, or a dict of some joints by name."""
-
-    lower: PerJoint
-    upper: PerJoint
-    velocity: PerJoint
-    acceleration: PerJoint
-    jerk: PerJoint
-    effort: PerJoint
-    torque_rate: PerJoint
-    max_tool_speed: float | None
 
 
 def with_other_limits(robot: A, options: Mapping[str, Any]) -> A:

@@ -19,6 +19,7 @@ from cnp_planner.formats.shape_entries import pose_entry, shape_entry
 from cnp_planner.world.composing.assembly import Assembly
 from cnp_planner.world.description import Description
 from cnp_planner.world.importing.cache import VARIABLE, cache_root
+from cnp_planner.world.importing.folder_check import check_folder
 from cnp_planner.world.importing.hulls import faces_of
 from cnp_planner.world.placing import shifted_scene
 
@@ -38,7 +39,8 @@ def save_folder(robot: Assembly, folder: Path, model_folder: Path | None) -> Non
     with TemporaryDirectory(prefix=f".{folder.name}.", dir=None if folder.is_dir() else folder.parent) as scratch:
         staged = Path(scratch, folder.name)
         _write(staged, files)
-        read_folder(staged)
+        description, _, model = read_folder(staged)
+        check_folder(staged, description, model)  # Never write what would not load.
         if not folder.is_dir():
             staged.replace(folder)
             return

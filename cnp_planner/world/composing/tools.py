@@ -14,7 +14,7 @@ from cnp_planner.formats.urdf_elements import add_fixed_joint, add_inertial, add
 from cnp_planner.world.checks import coordinates, number, refusal
 from cnp_planner.world.composing.assembly import A, Assembly, check_size, link_at, link_carriers, rebuilt
 from cnp_planner.world.description import Body
-from cnp_planner.world.enclosing import SPHERES_A_BODY, body_around
+from cnp_planner.world.enclosing import SPHERES_A_BODY, body_around, thickened
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.shapes import ORIGIN, Box, Capsule, Cylinder, Shape, Sphere
 
@@ -102,7 +102,7 @@ def _add_geometry(link: Element, shapes: Sequence[Shape], body: Body) -> dict[st
     meshes = {}
     for shape, hull in zip(shapes, body.hulls, strict=True):
         if isinstance(shape, Box | Sphere | Cylinder | Capsule):
-            for kind, sizes, offset in _primitives(shape):
+            for kind, sizes, offset in _primitives(thickened(shape)):
                 for geometry in _new_geometries(link, shape.pose @ Pose((0.0, 0.0, offset))):
                     add_numbers(geometry, kind, **sizes)
         else:
@@ -113,15 +113,16 @@ def _add_geometry(link: Element, shapes: Sequence[Shape], body: Body) -> dict[st
     return meshes
 
 
-def _primitives(shape: Box | Sphere | Cylinder | Capsule) -> Iterator[tuple[str, dict[str, Any], float]]:
+def _primitives(shape: Shape) -> Iterator[tuple[str, dict[str, Any], float]]:
     """Each one's tag, sizes and offset along z. URDF has no capsule."""
     if isinstance(shape, Box):
         yield "box", {"size": shape.size}, 0.0
+    elif isinstance(shape, Cylinder):
+        yield "cylinder", {"radius": shape.radius, "length": shape.height}, 0.0
     elif isinstance(shape, Sphere):
         yield "sphere", {"radius": shape.radius}, 0.0
-    else:
+    elif isinstance(shape, Capsule):
         yield "cylinder", {"radius": shape.radius, "length": shape.height}, 0.0
-    if isinstance(shape, Capsule):
         yield "sphere", {"radius": shape.radius}, -shape.height / 2
         yield "sphere", {"radius": shape.radius}, shape.height / 2
 

@@ -17,12 +17,9 @@ Location: TypeAlias = str | os.PathLike[str]
 Tools: TypeAlias = str | Sequence[str] | None
 
 
-class Options(TypedDict, total=False):
+class LimitOptions(TypedDict, total=False):
     """A `PerJoint` is one number for all joints, a list, or a dict of some joints by name."""
 
-    package_dirs: Location | Sequence[Location] | None
-    srdf: Location | None
-    unchecked_links: str | Sequence[str] | None
     lower: PerJoint
     upper: PerJoint
     velocity: PerJoint
@@ -31,6 +28,12 @@ class Options(TypedDict, total=False):
     effort: PerJoint
     torque_rate: PerJoint
     max_tool_speed: float | None
+
+
+class Options(LimitOptions, total=False):
+    package_dirs: Location | Sequence[Location] | None
+    srdf: Location | None
+    unchecked_links: str | Sequence[str] | None
     home: PerJoint
     fingers: PerJoint
 
