@@ -10,7 +10,7 @@ import torch
 from skimage.metrics import structural_similarity
 from torch.nn import functional
 
-from cnp_planner.video.devices import best_device
+from cnp_planner.flow.placement import best_device
 from cnp_planner.video.pixels import to_planes
 from cnp_planner.video.report import psnr
 

@@ -9,6 +9,7 @@ from io import BytesIO
 from pathlib import Path
 
 STDOUT = 1
+PARTIAL = ".partial"
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
@@ -22,7 +23,8 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
             with open(os.dup(STDOUT) if is_stdout(path) else path, "wb") as stream:
                 stream.write(content)
         else:
-            _replace(Path(os.path.realpath(path)), content)
+            with replacing(Path(os.path.realpath(path))) as partial:
+                partial.write_bytes(content)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None  # Not the name of the partial file.
 
@@ -30,7 +32,8 @@ def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
 @contextmanager
 def whole_file(path: str | os.PathLike[str]) -> Iterator[BytesIO]:
     """`write_whole`, for a library that writes to an open file."""
-    yield (file := BytesIO())
+    file = BytesIO()
+    yield file
     write_whole(path, file.getvalue())
 
 
@@ -45,24 +48,32 @@ def is_stdout(path: str | os.PathLike[str]) -> bool:
         return False
 
 
-def _replace(path: Path, content: bytes) -> None:
-    with suppress(FileExistsError):  # Opening gives the clearer "Not a directory".
+@contextmanager
+def replacing(path: Path, *, folder: bool = False) -> Iterator[Path]:
+    """An empty hidden file or folder beside a resolved path, which takes that path's place once it has been written."""
+    with suppress(FileExistsError):  # Making the partial gives the clearer "Not a directory".
         path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name[:32]}.{os.urandom(4).hex()}.partial")
-    with partial.open("xb") as file:
-        try:
-            if path.is_file():
-                inherit_permissions(partial, path)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-            file.close()
-            partial.replace(path)
-        finally:
+    partial = path.with_name(f".{path.name[:32]}.{os.urandom(4).hex()}{PARTIAL}")
+    if folder:
+        partial.mkdir()
+    else:
+        partial.touch(exist_ok=False)
+    try:
+        if path.is_file():
+            _inherit_permissions(partial, path)
+        yield partial
+        if not folder:
+            with partial.open("ab") as file:
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        if folder:
+            shutil.rmtree(partial, ignore_errors=True)
+        else:
             partial.unlink(missing_ok=True)
 
 
-def inherit_permissions(new: Path, old: Path) -> None:
+def _inherit_permissions(new: Path, old: Path) -> None:
     if not os.access(old, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     status = old.stat()

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from cnp_planner import flow
+from cnp_planner.flow.placement import best_device
 from cnp_planner.learning import fitting
 from cnp_planner.learning.networks import Design, Field, Moments
 from sweep.studies import BATCH, LEARNING_RATE, Arm
@@ -75,7 +76,8 @@ class Trainer:
         return network(design, self.conditions.shape[1])
 
     def _schedule(self, steps: int) -> flow.Schedule:
-        return replace(fitting.schedule(steps, self.seed, BATCH), learning_rate=LEARNING_RATE)
+        recipe = replace(fitting.RECIPE, learning_rate=LEARNING_RATE)
+        return recipe.schedule(steps, BATCH, self.seed, best_device())
 
 
 def parameters(*networks: nn.Module) -> int:

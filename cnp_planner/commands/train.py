@@ -11,12 +11,14 @@ from cnp_planner.extras import needs_extra
 def add_to(commands: Any) -> None:
     about = "train a proposal model, for generated scenes or for your own; run it again to resume"
     add = add_command(commands, "train", _run, about)
-    once, files = partial(add, action=Once), partial(add, action="extend", nargs="+", metavar="FILE")
+    once = partial(add, action=Once)
+    files = partial(add, action="extend", nargs="+", metavar="FILE")
     once("--out", required=True, metavar="FOLDER", help="the new model folder")
     add_robot(add)
     files("--scenes", help="scene files of your cell (default: generated scenes)")
     files("--trajectories", help="recorded motions, as saved trajectories or CSV")
     once("--minutes", type=float, help="about how long to take (default: 10)")
+    once("--steps", type=int, help="train for this many steps in place of --minutes; a seed then repeats the model")
     once("--seed", type=int, help="(default: 0)")
     once("--cores", type=int, help="local cores to use (default: all)")
     once("--processes", type=int, help="processes that train together, one for each GPU (default: 1)")

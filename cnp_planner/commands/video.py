@@ -15,6 +15,7 @@ def add_to(commands: Any) -> None:
     add("--out", required=True, metavar="MODEL", help="the new model folder")
     add("--size", type=int, help="scale the frames' short side to this many pixels (default: 64)")
     add("--minutes", type=float, help="about how long to take (default: 10)")
+    add("--steps", type=int, help="train for this many steps in place of --minutes; a seed then repeats the model")
     add("--seed", type=int, help="(default: 0)")
     add("--megabytes", type=int, help="the most footage to keep in memory (default: 64)")
     add("--processes", type=int, help="processes that train together, one for each GPU (default: 1)")

@@ -33,7 +33,8 @@ class Checkpoint:
         if folder is not None and (not isinstance(folder, str | PathLike) or Path(folder).is_file()):
             raise ValueError(f"checkpoints must be the path of a folder, got {folder}")
         self.path = None if folder is None else Path(folder, f"{stage}.safetensors")
-        self.model, self.schedule = model, schedule
+        self.model = model
+        self.schedule = schedule
         self.saved_at = time.monotonic()
 
     def restore(self, optimisers: Sequence[Optimizer]) -> tuple[int, float]:
@@ -89,7 +90,8 @@ def _write(path: Path, description: dict[str, Any], tensors: dict[str, Tensor]) 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     try:
         with safe_open(path, framework="pt") as file:
-            metadata, names = file.metadata() or {}, file.keys()
+            metadata = file.metadata() or {}
+            names = file.keys()
             tensors = {name: file.get_tensor(name).clone() for name in names}
     except (SafetensorError, OSError) as error:
         raise _refusal(path, f"is damaged or unreadable ({error})") from error

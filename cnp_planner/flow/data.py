@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
-from .checks import check_integer
+from cnp_planner import schema
 
 Condition = Tensor | tuple[Tensor, ...]
 """A tensor with a leading batch axis, or a tuple of them."""
@@ -90,5 +90,5 @@ def fetch(data: Data, indices: Tensor) -> tuple[Tensor, Condition]:
 
 def index_batches(data: Data, batch_size: int) -> Iterator[Tensor]:
     """Every row's index once, in order."""
-    check_integer("batch_size", batch_size)
+    schema.integer(batch_size, "batch_size")
     return iter(torch.arange(count_rows(data)).split(int(batch_size)))

@@ -55,7 +55,8 @@ class _Objective(nn.Module):
 
     def __init__(self, model: nn.Module, loss: Callable[..., Tensor]) -> None:
         super().__init__()
-        self.model, self.loss = model, loss
+        self.model = model
+        self.loss = loss
         # Torch warns when its search for unused parameters finds none.
         self.unused = nn.Parameter(torch.zeros(1, device=next(model.parameters()).device))
 

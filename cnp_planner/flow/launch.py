@@ -1,26 +1,28 @@
-"""Starting a group of local processes."""
+"""Starting a group of local processes with torch's launcher. The call and its outcome travel as files."""
 
-import multiprocessing
 import os
 import pickle
 import signal
 import sys
 import tempfile
-import threading
+import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
-from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from torch import distributed
+from torch.multiprocessing import ProcessExitedException, start_processes
 
-from .checks import check_integer
+from cnp_planner import schema
+from cnp_planner.files import write_whole
+from cnp_planner.processes import end_with_parent
 
 Result = TypeVar("Result")
 LOOPBACK = "lo" if sys.platform == "linux" else "lo0"
+RAISED = 70
+"""The exit code of a process that has left its error in a file. Torch itself would pass on only the error's text."""
 
 
 def spawn(function: Callable[..., Result], processes: int, *args: Any) -> Result:
@@ -29,66 +31,49 @@ def spawn(function: Callable[..., Result], processes: int, *args: Any) -> Result
     Each process gets its own copy of the arguments, and one GPU as its current device or else one CPU thread. The
     first error stops them all and is raised here. With one process, this is a plain call.
     """
-    check_integer("processes", processes)
+    processes = schema.integer(processes, "processes")
     if processes == 1:
         return function(*args)
     if 0 < (gpus := torch.cuda.device_count()) < processes:
         raise ValueError(f"processes must be at most the number of GPUs, {gpus}, got {processes}")
-    call = pickle.dumps((function, args))  # Multiprocessing's own pickler would make all share one model's memory.
-    context = multiprocessing.get_context("spawn")
-    children, pipes = [], []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        _put(folder / "call", (function, args))  # Torch's own pickler would make all share one model's memory.
+        group = start_processes(_serve, (processes, folder), nprocs=processes, join=False)
         try:
-            for rank in range(processes):
-                ours, theirs = context.Pipe()
-                child = context.Process(target=_serve, args=(rank, processes, Path(folder, "group"), theirs))
-                child.start()
-                theirs.close()
-                children.append(child)
-                pipes.append(ours)
-            result = _call_all(pipes, call)
-            for child in children:
-                child.join()
-            return result
+            while not group.join():
+                pass
+        except ProcessExitedException as ended:
+            if ended.exit_code == RAISED:
+                raise _get(min(folder.glob("*.error"))) from None  # The later ones only miss their lost peer.
+            if not _all_returned(folder, processes):  # Gloo's threads may abort a process as Python shuts down.
+                raise RuntimeError(f"process {ended.error_index} of {processes} ended without a result") from ended
         finally:
-            for child in children:
+            for child in group.processes:
                 child.kill()
                 child.join()
+        return _get(folder / "0.result")
 
 
-def _call_all(pipes: list[Any], call: bytes) -> Any:
-    for pipe in pipes:
-        with suppress(ConnectionError):  # A process that has died is reported below.
-            pipe.send_bytes(call)
-    results: dict[int, Any] = {}
-    while len(results) < len(pipes):
-        ready: Any = wait([pipe for rank, pipe in enumerate(pipes) if rank not in results])[0]
-        rank = pipes.index(ready)
-        try:
-            error, results[rank] = pickle.loads(ready.recv_bytes())
-        except (EOFError, ConnectionError):
-            raise RuntimeError(f"process {rank} of {len(pipes)} ended without a result") from None
-        if error is not None:
-            raise error
-    return results[0]
-
-
-def _serve(rank: int, processes: int, rendezvous: Path, pipe: Connection) -> None:
+def _serve(rank: int, processes: int, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent takes the interrupt, and ends its children.
-    watcher = threading.Thread(target=_exit_with_parent, daemon=True)
-    watcher.start()
+    end_with_parent()  # Torch's own way works only on Linux, and not while a process waits for its peers.
     try:
-        call = pipe.recv_bytes()
-        _join_group(rank, processes, rendezvous)
-        function, args = pickle.loads(call)
-        del call
+        _join_group(rank, processes, folder / "group")
+        function, args = _get(folder / "call")
         result = function(*args)
-        pipe.send_bytes(pickle.dumps((None, result if rank == 0 else None)))
+        _put(folder / f"{rank}.result", result if rank == 0 else None)
     except Exception as error:
         error.add_note(f"In process {rank}:\n{traceback.format_exc()}")
-        pipe.send_bytes(pickle.dumps((error, None)))
-        watcher.join()  # Leaving would give the others connection errors, which could hide this one.
+        _put(folder / f"{time.time_ns()}.error", error)
+        os._exit(RAISED)
     distributed.destroy_process_group()
+    while not _all_returned(folder, processes):  # Such an abort would make torch stop those that are still at work.
+        time.sleep(0.05)
+
+
+def _all_returned(folder: Path, processes: int) -> bool:
+    return all((folder / f"{rank}.result").exists() for rank in range(processes))
 
 
 def _join_group(rank: int, processes: int, rendezvous: Path) -> None:
@@ -102,7 +87,9 @@ def _join_group(rank: int, processes: int, rendezvous: Path) -> None:
     distributed.init_process_group(backend, store=store, rank=rank, world_size=processes)
 
 
-def _exit_with_parent() -> None:
-    if (parent := multiprocessing.parent_process()) is not None:
-        parent.join()
-        os._exit(1)
+def _put(path: Path, value: object) -> None:
+    write_whole(path, pickle.dumps(value))
+
+
+def _get(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())

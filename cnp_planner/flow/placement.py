@@ -10,6 +10,21 @@ from torch import Tensor, nn
 
 from .data import Condition, map_condition
 
+AMPERE = 8  # The first compute capability with bfloat16.
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
+
+
+def has_bf16(device: torch.device, *, emulated: bool = False) -> bool:
+    """Without instructions for it, bfloat16 is far slower than float32. With `emulated`, an older GPU counts too."""
+    if device.type != "cuda":
+        return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    if emulated:
+        return torch.cuda.is_bf16_supported()
+    return torch.cuda.get_device_capability(device)[0] >= AMPERE
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -23,7 +38,9 @@ class Placement:
         """That of the model's parameters. Without any: the example's device, and float32 or better."""
         if isinstance(model, nn.Module) and (parameter := next(model.parameters(), None)) is not None:
             return cls(parameter.device, parameter.dtype)
-        like = torch.empty(0) if example is None else example[0] if isinstance(example, tuple) else example
+        if isinstance(example, tuple):
+            example = example[0]
+        like = torch.empty(0) if example is None else example
         return cls(like.device, torch.promote_types(like.dtype, torch.float32))
 
     def move(self, tensor: Tensor) -> Tensor:

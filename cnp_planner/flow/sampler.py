@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from .checks import check_integer
+from cnp_planner import schema
+
 from .data import Condition, check_samples, condition_rows, map_condition
 from .placement import Placement, mode
 from .solvers import Field, Solver, check_solver, integrate
@@ -28,7 +29,8 @@ class Sampler(nn.Module):
         A condition of one row serves all the noise, and the source's network then runs on that row alone.
         """
         check_samples(noise)
-        count, rows = noise.shape[0], condition_rows(condition)
+        count = noise.shape[0]
+        rows = condition_rows(condition)
         if rows != 1 and rows != count:
             raise ValueError(f"{count} rows of noise need 1 or {count} conditions, got {rows}")
         x0 = self.source(noise, condition)
@@ -42,8 +44,8 @@ class Sampler(nn.Module):
         if not isinstance(shape, Sequence):
             raise ValueError(f"shape must be the tuple of one sample's sizes, got {shape!r}")
         for size in shape:
-            check_integer("each size in shape", size)
-        check_integer("seed", seed, minimum=0)
+            schema.integer(size, "each size in shape")
+        schema.integer(seed, "seed", least=0)
         placement = Placement.of(self, condition)
         noise = placement.noise((rows, *shape), torch.Generator(placement.device).manual_seed(int(seed)))
         with mode(self, training=False), placement.autocast(bf16):

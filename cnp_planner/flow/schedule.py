@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from torch import nn
 from torch.optim import AdamW, Muon, Optimizer
 
-from .checks import check_choice, check_integer, check_non_negative, check_positive
+from cnp_planner import schema
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,15 @@ class Schedule:
     optimiser: str = "adamw"
 
     def __post_init__(self) -> None:
-        check_integer("steps", self.steps)
-        check_integer("batch_size", self.batch_size)
-        check_positive("learning_rate", self.learning_rate)
-        check_non_negative("warmup", self.warmup)
+        schema.integer(self.steps, "steps")
+        schema.integer(self.batch_size, "batch_size")
+        schema.positive(self.learning_rate, "learning_rate")
+        schema.non_negative(self.warmup, "warmup")
         if self.warmup > 1:
             raise ValueError(f"warmup is a share of the steps, from 0 to 1, got {self.warmup!r}")
-        check_non_negative("weight_decay", self.weight_decay)
-        check_integer("seed", self.seed, minimum=0)
-        check_choice("optimiser", self.optimiser, ("adamw", "muon"))
+        schema.non_negative(self.weight_decay, "weight_decay")
+        schema.integer(self.seed, "seed", least=0)
+        schema.one_of(self.optimiser, "optimiser", "adamw", "muon")
 
     def rate(self, step: int) -> float:
         """The learning rate of a step, counted from 0."""

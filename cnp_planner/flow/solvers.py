@@ -9,9 +9,9 @@ from typing import Any
 
 from torch import Tensor
 
+from cnp_planner import schema
 from cnp_planner.extras import needs_extra
 
-from .checks import check_choice, check_integer, check_positive
 from .data import Condition, check_batch
 
 Field = Callable[[Tensor, Tensor, Any], Tensor]
@@ -48,8 +48,8 @@ class FixedStep:
     method: str = "euler"
 
     def __post_init__(self) -> None:
-        check_integer("steps", self.steps)
-        check_choice("method", self.method, _STEP_RULES)
+        schema.integer(self.steps, "steps")
+        schema.one_of(self.method, "method", *_STEP_RULES)
 
     def solve(self, slope: Slope, x: Tensor, start: float, end: float) -> Tensor:
         h = (end - start) / self.steps
@@ -67,9 +67,9 @@ class Adaptive:
     atol: float = 1e-5
 
     def __post_init__(self) -> None:
-        check_choice("method", self.method, _ADAPTIVE_METHODS)
-        check_positive("rtol", self.rtol)
-        check_positive("atol", self.atol)
+        schema.one_of(self.method, "method", *_ADAPTIVE_METHODS)
+        schema.positive(self.rtol, "rtol")
+        schema.positive(self.atol, "atol")
 
     def solve(self, slope: Slope, x: Tensor, start: float, end: float) -> Tensor:
         with needs_extra("train"):

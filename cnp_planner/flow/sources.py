@@ -7,7 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .checks import check_positive
+from cnp_planner import schema
+
 from .data import Condition, Data, condition_rows, fetch, index_batches
 from .placement import Placement, mode
 
@@ -20,7 +21,7 @@ class GaussianSource(nn.Module):
 
     def __init__(self, variance: float = 1.0) -> None:
         super().__init__()
-        check_positive("variance", variance)
+        schema.positive(variance, "variance")
         self.variance = float(variance)
 
     def forward(self, noise: Tensor, condition: Condition) -> Tensor:

@@ -5,8 +5,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from cnp_planner import schema
+
 from .checkpoints import Checkpoint
-from .checks import check_non_negative
 from .data import Data, check_samples, count_rows, fetch, index_batches, take
 from .distributed import process_count, rank, sum_over_processes
 from .losses import flow_matching_loss, predictor_loss
@@ -75,17 +76,20 @@ def reverse(
 
     Processes take the batches in turn, and each returns all of z.
     """
-    batches, processes = list(index_batches(data, batch_size)), process_count()
+    batches = list(index_batches(data, batch_size))
+    processes = process_count()
     example, _ = fetch(data, batches[0][:1])
     placement = Placement.of(field, example)
     z = example.new_zeros((len(data), *example.shape[1:]), dtype=placement.dtype)
     with mode(field, training=False):
         for turn, indices in enumerate(batches[rank() :: processes], start=1):
             targets, condition = fetch(data, indices)
-            x1, condition = placement.move(targets), placement.move_condition(condition)
+            x1 = placement.move(targets)
+            condition = placement.move_condition(condition)
             with placement.autocast(bf16):
                 x0 = integrate(field, x1, condition, solver, backward=True)
-            first, last = int(indices[0]), int(indices[-1])
+            first = int(indices[0])
+            last = int(indices[-1])
             if not x0.isfinite().all():
                 raise FloatingPointError(f"reverse: rows {first} to {last} gave a non-finite result")
             z[first : last + 1] = x0
@@ -144,7 +148,8 @@ def _match_flow(
 
     def batch_loss(indices: Tensor, generator: torch.Generator) -> Tensor:
         targets, condition = fetch(data, indices)
-        x1, condition = placement.move(targets), placement.move_condition(condition)
+        x1 = placement.move(targets)
+        condition = placement.move_condition(condition)
         with torch.no_grad():
             x0 = source(placement.noise(x1.shape, generator), condition)
         t = torch.rand(len(x1), generator=generator, device=x1.device, dtype=x1.dtype)
@@ -158,4 +163,4 @@ def _check_fitting(predictor: NoisePredictor, kl_weight: float) -> None:
     if not isinstance(predictor, NoisePredictor):
         raise ValueError(f"the predictor must be a NoisePredictor(network), got {type(predictor).__name__}")
     trainable_parameters(predictor)
-    check_non_negative("kl_weight", kl_weight)
+    schema.non_negative(kl_weight, "kl_weight")

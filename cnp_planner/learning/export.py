@@ -29,7 +29,9 @@ class Proposer(nn.Module):
 
     def __init__(self, field: Field, source: nn.Module, coding: Coding, evaluations: int) -> None:
         super().__init__()
-        self.field, self.source, self.solver = field, source, flow.FixedStep(evaluations)
+        self.field = field
+        self.source = source
+        self.solver = flow.FixedStep(evaluations)
         self.decoder = nn.Buffer(torch.from_numpy(coding.decoder))
 
     def forward(self, noise: Tensor, features: Tensor, goals: Tensor) -> Tensor:
@@ -62,7 +64,8 @@ def export(proposer: Proposer, robot: Robot, probes: np.ndarray, folder: Path, t
 
 def _graph(proposer: Proposer, features: int) -> bytes:
     example = torch.zeros(3, len(proposer.decoder)), torch.zeros(2, features), torch.tensor([0, 1, 0])
-    samples, goals = torch.export.Dim("samples"), torch.export.Dim("moves")
+    samples = torch.export.Dim("samples")
+    goals = torch.export.Dim("moves")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

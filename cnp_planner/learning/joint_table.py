@@ -37,12 +37,14 @@ def parse_joint_table(text: str, joints: Sequence[str]) -> tuple[np.ndarray, Seq
     """The positions (rows, joints), and the line number of each row. A ValueError names the line and the cause."""
     lines = text.split("\n")
     layout = _layout(lines[:HEADER_LINES], joints)
-    values, line_numbers = array("d"), array("q")
+    values = array("d")
+    line_numbers = array("q")
     marks: dict[str, _Cell] = {}  # The first cell with each kind of decimal mark.
     for line, row in _position_rows(lines, layout):
         line_numbers.append(line)
         for joint, column in zip(joints, layout.columns, strict=True):
-            if not _NUMBER.fullmatch(cell := row[column].strip()):
+            cell = row[column].strip()
+            if not _NUMBER.fullmatch(cell):
                 raise ValueError(f"{_Cell(line, joint, cell)}, which is not a finite number")
             if (mark := _mark(cell)) not in marks:
                 marks[mark] = _Cell(line, joint, cell)
@@ -54,7 +56,8 @@ def parse_joint_table(text: str, joints: Sequence[str]) -> tuple[np.ndarray, Seq
 def _layout(lines: list[str], joints: Sequence[str]) -> _Layout:
     """From the first line that names every joint, if there is one. The lines above it are titles."""
     wanted = [joint.casefold() for joint in joints]
-    nearest, lacking = 1, list(joints)
+    nearest = 1
+    lacking = list(joints)
     for line, text in enumerate(lines, 1):
         for delimiter in _DELIMITERS:
             cells = _trimmed(next(_rows([text], delimiter, line - 1, strict=False))[1])
@@ -65,7 +68,8 @@ def _layout(lines: list[str], joints: Sequence[str]) -> _Layout:
                     raise ValueError(f"line {line}: more than one column is named {repeated[0]}")
                 return _Layout(delimiter, line, len(cells), [names.index(name) for name in wanted])
             if len(missing) < len(lacking):
-                nearest, lacking = line, missing
+                nearest = line
+                lacking = missing
     if len(lacking) == len(joints) and (layout := _layout_without_header(lines, len(joints))):
         return layout
     raise ValueError(f"line {nearest}: expected a header that names every arm joint; missing: {', '.join(lacking)}")
@@ -85,11 +89,11 @@ def _position_rows(lines: list[str], layout: _Layout) -> Iterator[tuple[int, lis
     """The rows that are not blank. All have one width, so that no value can slip into another joint's column."""
     width = None
     for line, row in _rows(islice(lines, layout.skipped, None), layout.delimiter, layout.skipped, strict=True):
-        if not (filled := len(_trimmed(row))):
+        if not (used := len(_trimmed(row))):
             continue
         width = width or max(len(row), layout.width)
-        if len(row) != width or filled > layout.width:
-            found, expected = (filled, layout.width) if filled > layout.width else (len(row), width)
+        if len(row) != width or used > layout.width:
+            found, expected = (used, layout.width) if used > layout.width else (len(row), width)
             raise ValueError(
                 f"line {line}: it has {found} columns, not {expected}. A row needs one for each column of the header "
                 "or, with no header, for each arm joint. Is it cut short, or split at decimal commas?"

@@ -56,10 +56,13 @@ class Trunk(nn.Module):
         self.body = Reader(design.size + 2 + design.trunk[0], design.trunk, design.size)
 
     def forward(self, x: Tensor, t: Tensor, context: Tensor) -> Tensor:
-        t, mean, variance = t[:, None], context[:, : self.size].float(), torch.exp(2 * self.log_spread)
+        t = t[:, None]
+        mean = context[:, : self.size].float()
+        variance = torch.exp(2 * self.log_spread)
         offset = x - t * mean
         change = self.body(torch.cat([offset, 4 * t - 2, 8 * t * (1 - t) - 1, context[:, self.size :]], 1))
-        return mean + offset * ((t * variance - (1 - t)) / (t * t * variance + (1 - t) * (1 - t))) + change
+        gain = (t * variance - (1 - t)) / (t * t * variance + (1 - t) * (1 - t))
+        return mean + offset * gain + change
 
 
 class Field(nn.Module):

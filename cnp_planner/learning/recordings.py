@@ -15,7 +15,8 @@ from cnp_planner.planning.trajectory import Trajectory
 from cnp_planner.world.robot import Robot
 
 LIMIT_TOLERANCE = 1e-3
-STEP, MAX_STEPS = 0.001, 10_000  # A saved trajectory is sampled at this step, or in this many if it is longer.
+STEP = 0.001  # Seconds between the samples of a saved trajectory.
+MAX_STEPS = 10_000  # A longer one is sampled more coarsely.
 
 
 def read_recording(path: str | os.PathLike[str], robot: Robot) -> np.ndarray:
@@ -26,8 +27,8 @@ def read_recording(path: str | os.PathLike[str], robot: Robot) -> np.ndarray:
     """
     with reading(path) as text:
         q = _sampled(parse_trajectory(text, robot)) if Path(path).suffix.lower() == ".json" else _logged(text, robot)
-    endless = continuous_joints(robot)  # Their encoders may wrap round, or count every turn.
-    q[:, endless] = np.unwrap(np.remainder(q[:, endless] + math.pi, math.tau) - math.pi, axis=0)
+    continuous = continuous_joints(robot)  # Their encoders may wrap round, or count every turn.
+    q[:, continuous] = np.unwrap(np.remainder(q[:, continuous] + math.pi, math.tau) - math.pi, axis=0)
     return q
 
 
@@ -47,7 +48,8 @@ def _logged(text: str, robot: Robot) -> np.ndarray:
 
 
 def _check_limits(q: np.ndarray, robot: Robot, place: Callable[[int], str]) -> None:
-    lower, upper = robot.limits.lower, robot.limits.upper
+    lower = robot.limits.lower
+    upper = robot.limits.upper
     inside = np.isfinite(q) & (q >= lower - LIMIT_TOLERANCE) & (q <= upper + LIMIT_TOLERANCE)
     if not inside.all():
         row, joint = divmod(int(inside.argmin()), len(lower))

@@ -18,7 +18,8 @@ from cnp_planner.planning.planner import plan
 
 Report = dict[str, dict[str, float]]
 
-PROBLEMS, SECONDS = 1000, 15.0  # Whichever ends first.
+PROBLEMS = 1000
+SECONDS = 15.0  # After which no further problem is begun.
 TIMEOUT = 0.05
 _STREAM = 2**32  # No shard has this index, so none draws these problems.
 
@@ -29,8 +30,10 @@ def held_out_report(cell: Cell, model: Path, seed: int) -> Report:
     tasks = [(found[0][1].request.start, found[0][0], layout.scene) for layout, found in islice(posed, PROBLEMS)]
     choices: dict[str, dict[str, Any]] = {"this model": {"model": model}, "no model": {"proposals": 0}}
     with suppress(ValueError):  # The robot's own model may be the one that is being rebuilt.
-        choices |= {"the robot's own": {}} if model_for(cell.robot, None) else {}
-    deadline, attempts = perf_counter() + SECONDS, []
+        if model_for(cell.robot, None):
+            choices["the robot's own"] = {}
+    deadline = perf_counter() + SECONDS
+    attempts = []
     for q0, goal, scene in tqdm(tasks, desc="report", mininterval=1):
         attempts.append([attempt(cell, q0, goal, scene, options) for options in choices.values()])
         if perf_counter() > deadline:

@@ -1,17 +1,15 @@
 """Making shards of expert data on local cores or on a Ray cluster."""
 
 import multiprocessing
-import os
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any
 
 from cnp_planner.extras import needs_extra
 from cnp_planner.learning.cell import Cell
 from cnp_planner.learning.shards import Shard, make_shard
+from cnp_planner.processes import end_with_parent
 
 Seed = tuple[int, ...]
 Submit = Callable[[Cell, Seed], Future[Shard]]
@@ -22,14 +20,18 @@ def make_shards(cell: Cell, seeds: Iterable[Seed], cores: int, ray_address: str 
     waiting = iter(seeds)
     with _on_ray(ray_address) if ray_address else _on_cores(cores) as (submit, width):
         running: dict[Future[Shard], Seed] = {}
-        while running := running | {submit(cell, seed): seed for seed in islice(waiting, width - len(running))}:
+        while True:
+            for seed in islice(waiting, width - len(running)):
+                running[submit(cell, seed)] = seed
+            if not running:
+                return
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), future.result()
 
 
 def local_pool(cores: int) -> ProcessPoolExecutor:
     """Fresh processes that end when this one does."""
-    return ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
+    return ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), initializer=end_with_parent)
 
 
 @contextmanager
@@ -38,18 +40,11 @@ def _on_cores(cores: int) -> Iterator[tuple[Submit, int]]:
         yield lambda cell, seed: pool.submit(make_shard, cell, seed), cores
 
 
-def _end_with_parent() -> None:
-    def watch(parent: Any) -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, args=(multiprocessing.parent_process(),), daemon=True).start()
-
-
 @contextmanager
 def _on_ray(address: str) -> Iterator[tuple[Submit, int]]:
     with needs_extra("ray"):
         import ray
     with ray.init(address):
         task = ray.remote(make_shard)
-        yield lambda cell, seed: task.remote(cell, seed).future(), max(int(ray.cluster_resources().get("CPU", 1)), 1)
+        cores = max(int(ray.cluster_resources().get("CPU", 1)), 1)
+        yield lambda cell, seed: task.remote(cell, seed).future(), cores

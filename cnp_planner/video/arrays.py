@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from cnp_planner import schema
 from cnp_planner.video.generation import STEPS, Generator
 from cnp_planner.video.inputs import CLIP, FRAME, as_batch
 from cnp_planner.video.model import Model, PathLike
 from cnp_planner.video.pixels import to_frames
-from cnp_planner.world.checks import whole
 
 MAX_COUNT = 100_000
 
@@ -33,7 +33,8 @@ def predict(
     clips, batched = as_batch(frames, "frames", CLIP)
     if clips.shape[1] < 2:
         raise ValueError(f"prediction needs at least 2 frames to see the motion, got {clips.shape[1]}")
-    generator, count = Generator(model, seed, steps), whole(count, "count", 0, MAX_COUNT)
+    generator = Generator(model, seed, steps)
+    count = schema.integer(count, "count", 0, MAX_COUNT)
     made = _gather(generator.after(clips, count, fade), count, clips[:, 0].shape)
     return made if batched else made[0]
 
@@ -52,12 +53,13 @@ def interpolate(
     Each of the two is (height, width, channels), or grey without the last axis. A batch has a fourth axis in front,
     and its result a fifth.
     """
-    (firsts, batched), (lasts, _) = as_batch(first, "first", FRAME), as_batch(last, "last", FRAME)
+    firsts, batched = as_batch(first, "first", FRAME)
+    lasts, _ = as_batch(last, "last", FRAME)
     if firsts.shape != lasts.shape:
-        raise ValueError(
-            f"first and last must have one shape, got {firsts.shape[not batched :]} and {lasts.shape[not batched :]}"
-        )
-    generator, count = Generator(model, seed, steps), whole(count, "count", 0, MAX_COUNT)
+        shapes = [frames.shape if batched else frames.shape[1:] for frames in (firsts, lasts)]
+        raise ValueError(f"first and last must have one shape, got {shapes[0]} and {shapes[1]}")
+    generator = Generator(model, seed, steps)
+    count = schema.integer(count, "count", 0, MAX_COUNT)
     made = _gather(generator.between(generator.planes(firsts), generator.planes(lasts), count), count, firsts.shape)
     return made if batched else made[0]
 

@@ -1,4 +1,4 @@
-"""Where the networks run, at what precision, and as a captured graph on a GPU."""
+"""Running the networks as a captured graph on a GPU."""
 
 import warnings
 from collections.abc import Callable
@@ -10,18 +10,6 @@ from torch import Tensor
 
 WARM_UP_CALLS = 3
 TOLERANCE = 0.25 / 255  # Of a replay's mean difference from the eager result.
-AMPERE = 8  # The first compute capability with bfloat16.
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
-
-
-def has_bf16(device: torch.device) -> bool:
-    """Without instructions for it, bfloat16 is far slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= AMPERE
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 class Replayed:
@@ -57,7 +45,9 @@ class Captured:
     """
 
     def __init__(self, function: Callable[..., Tensor], *inputs: Tensor) -> None:
-        self.inputs, self.graph, self.device = inputs, torch.cuda.CUDAGraph(), inputs[0].device
+        self.inputs = inputs
+        self.graph = torch.cuda.CUDAGraph()
+        self.device = inputs[0].device
         stream, pool, self.finished = _workspace(self.device)
         stream.wait_stream(torch.cuda.current_stream(self.device))
         with torch.cuda.device(self.device), torch.cuda.stream(stream):  # A failed capture does not restore the stream.

@@ -12,10 +12,15 @@ from cnp_planner.video.networks import SCALE, Condition, Field, Guide, baseline
 CROP = 48
 OFFSETS = (-1,) * 9 + (-2, -3) + (2, 2, 2, 3, 3, 4, 4, 4, 6, 8)  # The other frame's time, drawn from these.
 STRIDES = (1, 1, 1, 1, 2, 2, 3)
-PANNED, PAN = 0.15, 2.5  # The share of rows with a camera's pan added, and its greatest pixels a frame.
-TRANSPOSED, INVERTED, REVERSED = 0.2, 0.3, 0.3
-DRIFTING, DRIFT = 0.1, 0.015  # The same for a drift of the exposure, as a share of the brightness.
-DRAWS, TABLE = 18, 32_749  # Random numbers for a row, and the rows of the two tables that give them.
+TRANSPOSED = 0.2  # This and the next four are shares of the rows.
+INVERTED = 0.3
+REVERSED = 0.3
+PANNED = 0.15  # With a camera's pan added.
+DRIFTING = 0.1  # With a drift of the exposure added.
+PAN = 2.5  # The fastest pan, in pixels a frame.
+DRIFT = 0.015  # The fastest drift, as a share of the brightness a frame.
+DRAWS = 18  # Random numbers for a row.
+TABLE = 32_749  # Rows in each of the two tables that give them.
 
 
 class Examples:
@@ -28,7 +33,8 @@ class Examples:
         weights = torch.stack([clip.diff(dim=0).square().mean() for clip in clips]).clamp(0.25, 100).sqrt().double()
         self.cumulative = (weights.cumsum(0) / weights.sum()).float().to(device)
         self.tables = torch.rand(2, TABLE, DRAWS, generator=torch.Generator().manual_seed(seed)).to(device)
-        self.offsets, self.strides = torch.tensor(OFFSETS, device=device), torch.tensor(STRIDES, device=device)
+        self.offsets = torch.tensor(OFFSETS, device=device)
+        self.strides = torch.tensor(STRIDES, device=device)
 
     def __len__(self) -> int:
         return self.rows
@@ -63,7 +69,9 @@ class Examples:
 
 def _cropped(frames: Tensor, times: Tensor, draws: Tensor) -> Tensor:
     """A square of each frame, perhaps mirrored, transposed or panning. One that does not pan is not resampled."""
-    side, (corner, mirror, pan), (transposed, panned) = frames.shape[-1], draws[:6].T.split(2, dim=1), draws[6:]
+    side = frames.shape[-1]
+    corner, mirror, pan = draws[:6].T.split(2, dim=1)
+    transposed, panned = draws[6:]
     velocity = (2 * pan - 1) * (PAN / PANNED) * torch.where(panned < PANNED, panned, 0)[:, None]
     centre = (corner * (side - CROP + 1)).floor()[:, None] + CROP / 2 + velocity[:, None] * (times[..., None] - 1)
     along = torch.arange(0.5 - CROP / 2, CROP / 2, device=frames.device)
@@ -87,7 +95,9 @@ class Guided:
     """The same rows with the field's guide as their condition, so that a reversal works it out once for each."""
 
     def __init__(self, examples: Examples, field: Field, bf16: bool) -> None:
-        self.examples, self.field, self.bf16 = examples, field, bf16
+        self.examples = examples
+        self.field = field
+        self.bf16 = bf16
 
     def __len__(self) -> int:
         return len(self.examples)

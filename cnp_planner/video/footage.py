@@ -14,10 +14,12 @@ from tqdm import tqdm
 from cnp_planner.video.pixels import luma, to_frames, to_planes
 from cnp_planner.video.reading import read_frames
 
-LENGTH, LEAST_LENGTH = 16, 3  # Frames in a snippet.
+LENGTH = 16  # Frames in a snippet.
+LEAST_LENGTH = 3
 SIDES = 48, 96  # The least and the greatest side of a snippet.
 MAX_CROPS = 4  # Of one run of frames.
-HELD_OUT, MAX_HELD_OUT = 10, 128  # One clip in so many is held out, and so many of their snippets are kept.
+HELD_OUT = 10  # One clip in so many is held out.
+MAX_HELD_OUT = 128  # Snippets.
 LEAST_CLIPS = 5  # With fewer, one run of frames in HELD_OUT is held out in place of whole clips.
 
 
@@ -33,13 +35,15 @@ class Reservoir:
 
     def __init__(self, capacity: int, side: int, rng: np.random.Generator) -> None:
         self.all = Snippets(np.zeros((capacity, LENGTH, side, side), np.uint8), np.zeros(capacity, np.int64))
-        self.offered, self.rng = 0, rng
+        self.offered = 0
+        self.rng = rng
 
     def offer(self, snippet: np.ndarray) -> None:
         capacity = len(self.all.lengths)
         place = self.offered if self.offered < capacity else self.rng.integers(self.offered + 1)
         if place < capacity:
-            self.all.frames[place, : len(snippet)], self.all.lengths[place] = snippet, len(snippet)
+            self.all.frames[place, : len(snippet)] = snippet
+            self.all.lengths[place] = len(snippet)
         self.offered += 1
 
     def kept(self) -> Snippets:
@@ -48,15 +52,19 @@ class Reservoir:
 
 def gather(clips: list[Path], size: int, megabytes: int, seconds: float, seed: int) -> tuple[Snippets, Snippets]:
     """Snippets to train on and snippets to hold out. Each clip is read for at most its share of the time left."""
-    rng, side, deadline = np.random.default_rng(seed), min(max(size, SIDES[0]), SIDES[1]), perf_counter() + seconds
+    rng = np.random.default_rng(seed)
+    side = min(max(size, SIDES[0]), SIDES[1])
+    deadline = perf_counter() + seconds
     training = Reservoir(max(megabytes * 2**20 // (LENGTH * side**2), 1), side, rng)
-    held_out, runs = Reservoir(MAX_HELD_OUT, side, rng), 0
+    held_out = Reservoir(MAX_HELD_OUT, side, rng)
+    runs = 0
     for number, index in enumerate(tqdm(rng.permutation(len(clips)), desc="reading", unit="clip", mininterval=1)):
         if number >= 2 and perf_counter() > deadline:
             break
         began = perf_counter()
         for run in _runs(clips[index], size):
-            reservoir = held_out if (number if len(clips) >= LEAST_CLIPS else runs) % HELD_OUT == 1 else training
+            turn = number if len(clips) >= LEAST_CLIPS else runs
+            reservoir = held_out if turn % HELD_OUT == 1 else training
             runs += 1
             for snippet in _crops(run, side, rng):
                 reservoir.offer(snippet)
@@ -76,7 +84,8 @@ def scaled(pixels: np.ndarray, size: int) -> np.ndarray:
 
 def _runs(clip: Path, size: int) -> Iterator[np.ndarray]:
     with closing(read_frames(clip)) as frames:  # type: ignore[type-var]
-        greys, first = (scaled(frame.pixels, size) for frame in frames), True
+        greys = (scaled(frame.pixels, size) for frame in frames)
+        first = True
         while len(run := list(islice(greys, LENGTH))) >= LEAST_LENGTH:
             yield np.stack(run)
             first = False

@@ -9,25 +9,33 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from cnp_planner import schema
 from cnp_planner.video.model import Model, PathLike, as_model
 from cnp_planner.video.networks import LEVELS, baseline
 from cnp_planner.video.pixels import to_planes
-from cnp_planner.world.checks import MAX_SEED, whole
 
-STEPS, MAX_STEPS = 2, 1000
-TILE, MARGIN = 1024, 64  # The longest side of a tile, and the pixels that it reads beyond that.
+STEPS = 2
+MAX_STEPS = 1000
+TILE = 1024  # The longest side of a tile.
+MARGIN = 64  # The pixels that it reads beyond that.
 PASS_PIXELS = {"cpu": 2**17, "cuda": 2**22}  # Small frames share a pass through the networks, up to so many pixels.
-COARSEST, MAX_LEVELS = 12, 6  # The pyramid gains levels until its short side is under twice COARSEST.
-CONTEXT, TRIALS = 10, 2  # The last frames that prediction looks at, and those of them on which it tries the model.
-PATIENCE, UNTRIED_DOUBT = 3.0, 0.3  # A forecast fades in about PATIENCE / doubt frames.
-STILL, STILL_CELL, STILL_REACH = 0.5 / 255, 8, 2  # A cell is still if no pixel differs by so much within so many cells.
+COARSEST = 12  # The pyramid gains levels until its short side is under twice this.
+MAX_LEVELS = 6
+CONTEXT = 10  # The last frames that prediction looks at.
+TRIALS = 2  # Those of them on which it tries the model.
+PATIENCE = 3.0  # A forecast fades in about PATIENCE / doubt frames.
+UNTRIED_DOUBT = 0.3
+STILL = 0.5 / 255  # A cell is still if no pixel differs by so much within STILL_REACH cells.
+STILL_CELL = 8
+STILL_REACH = 2
 
 
 class Generator:
     """Makes frames from one stream of noise. The clips of a batch share it, so none depends on its place there."""
 
     def __init__(self, model: Model | PathLike | None = None, seed: int = 0, steps: int = STEPS) -> None:
-        self.steps, seed = whole(steps, "steps", 1, MAX_STEPS), whole(seed, "seed", 0, MAX_SEED)
+        self.steps = schema.integer(steps, "steps", 1, MAX_STEPS)
+        seed = schema.random_seed(seed)
         self.model = as_model(model)
         self.device = self.model.device
         self.pass_pixels = PASS_PIXELS.get(self.device.type, PASS_PIXELS["cpu"])
@@ -39,12 +47,18 @@ class Generator:
         Left to itself, a forecast is soon further from the truth than a still picture is. So the frames given out fade
         to the mean of the last CONTEXT, the sooner the worse that the model foresees the clip's own last frames.
         """
-        before, last = self.planes(context[:, -2]), self.planes(context[:, -1])
+        before = self.planes(context[:, -2])
+        last = self.planes(context[:, -1])
         for lead in range(count):
             before, last = last, self.frame(last, before, -1)
             if fade and lead == 1:
-                backdrop, doubt = self._backdrop(context[:, -CONTEXT:]), self._doubt(context[:, -2 - TRIALS :])
-            yield torch.lerp(backdrop, last, torch.exp(-((lead * doubt / PATIENCE) ** 2))) if fade and lead else last
+                backdrop = self._backdrop(context[:, -CONTEXT:])
+                doubt = self._doubt(context[:, -2 - TRIALS :])
+            if fade and lead > 0:
+                weight = torch.exp(-((lead * doubt / PATIENCE) ** 2))
+                yield torch.lerp(backdrop, last, weight)
+            else:
+                yield last
 
     def planes(self, frames: np.ndarray) -> Tensor:
         return to_planes(frames, self.device)
@@ -75,7 +89,8 @@ class Generator:
         """The mean frame, but the last frame wherever things have come to rest."""
         total = before = last = self.planes(context[:, 0])
         for index in range(1, context.shape[1]):
-            before, last = last, self.planes(context[:, index])
+            before = last
+            last = self.planes(context[:, index])
             total = total + last
         return torch.where(_moving(before, last), total / context.shape[1], last)
 
@@ -100,7 +115,8 @@ def _spans(length: int) -> Iterator[tuple[slice, slice, slice]]:
     """Along one side, for each tile: what it writes, what it reads, and where the first lies in the second."""
     size = MARGIN * math.ceil(length / math.ceil(length / TILE) / MARGIN)  # So all tiles' pyramids line up.
     for start in range(0, length, size):
-        end, first = min(start + size, length), max(start - MARGIN, 0)
+        end = min(start + size, length)
+        first = max(start - MARGIN, 0)
         yield slice(start, end), slice(first, end + MARGIN), slice(start - first, end - first)
 
 

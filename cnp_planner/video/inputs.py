@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image
 from torch import Tensor
 
-FRAME, CLIP = ("height", "width"), ("time", "height", "width")
+FRAME = ("height", "width")
+CLIP = ("time", "height", "width")
 CHANNELS = (1, 3, 4)
 MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 
@@ -30,7 +31,10 @@ def as_batch(value: Any, name: str, axes: tuple[str, ...]) -> tuple[np.ndarray, 
 
 
 def channels_of(image: Image.Image) -> int:
-    return 4 if image.has_transparency_data else 1 if image.mode[0] in "1LIF" and image.mode != "LAB" else 3
+    if image.has_transparency_data:
+        return 4
+    grey = image.mode[0] in "1LIF" and image.mode != "LAB"
+    return 1 if grey else 3
 
 
 def _as_array(value: Any, name: str) -> np.ndarray:

@@ -10,7 +10,8 @@ class Convolution(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, size: int = 3, *, gain: float = 1.0) -> None:
         super().__init__()
-        self.size, fan_in = size, size * size * inputs
+        self.size = size
+        fan_in = size * size * inputs
         self.weight = nn.Parameter(torch.randn(outputs, fan_in) * gain / fan_in**0.5)
         self.bias = nn.Parameter(torch.zeros(outputs))
 

@@ -4,31 +4,56 @@ import hashlib
 import json
 import os
 import threading
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from cnp_planner import flow
+from cnp_planner import flow, schema
 from cnp_planner.files import write_whole
-from cnp_planner.formats.documents import check_keys, parse_document
-from cnp_planner.formats.reading import reading, reading_bytes
-from cnp_planner.video.devices import Replayed, best_device, has_bf16
+from cnp_planner.flow.placement import best_device, has_bf16
+from cnp_planner.formats.reading import reading_bytes
+from cnp_planner.video.devices import Replayed
 from cnp_planner.video.networks import LEVELS, SCALE, Design, Field, Moments, baseline, blend
 from cnp_planner.video.pixels import luma
-from cnp_planner.world.checks import refusal, whole
 
 FORMAT = 1
-DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "weights.safetensors"
+DESCRIPTION_FILE = "model.json"
+WEIGHTS_FILE = "weights.safetensors"
 SHIPPED = Path(__file__).with_name("arm")
-MAX_WIDTH, MAX_DEPTH = 512, 32
 MAX_GRAPHS = 16  # A large frame has tiles of up to nine shapes.
 
 PathLike = str | os.PathLike[str]
+_Width = Annotated[int, msgspec.Meta(ge=1, le=512)]
+_Depth = Annotated[int, msgspec.Meta(ge=1, le=32)]
+
+
+class _Sizes(msgspec.Struct, forbid_unknown_fields=True):
+    coarse_width: _Width
+    coarse_depth: _Depth
+    fine_width: _Width
+    fine_depth: _Depth
+
+
+class _Kind(msgspec.Struct):
+    """Read first, so that a planning model is refused as such, and not for its keys."""
+
+    kind: Any = None
+
+    def __post_init__(self) -> None:
+        if self.kind != "video":
+            raise ValueError("it is not a video model")
+
+
+class _Description(_Kind, kw_only=True, forbid_unknown_fields=True):
+    design: _Sizes
+    sha256: str
+    training: Any = None
 
 
 class Model(nn.Module):
@@ -36,7 +61,8 @@ class Model(nn.Module):
 
     def __init__(self, design: Design, seed: int = 0) -> None:
         super().__init__()
-        self.design, self.plain = design, False
+        self.design = design
+        self.plain = False
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.field = Field(design)
@@ -96,17 +122,11 @@ def _graph(
 def load_model(folder: PathLike = SHIPPED, *, device: torch.device | str | None = None) -> Model:
     """The model in a folder, by default the shipped one, on a GPU if there is one."""
     folder = Path(folder).expanduser()
-    with reading(folder / DESCRIPTION_FILE) as text:
-        description = parse_document(text, FORMAT)
-        if description.get("kind") != "video":
-            raise ValueError("it is not a video model")
-        check_keys(description, "the model", ("format", "kind", "design", "sha256"), ("training",))
-        check_keys(sizes := description["design"], "design", [field.name for field in fields(Design)])
-        for name, size in sizes.items():
-            whole(size, name, 1, MAX_WIDTH if name.endswith("width") else MAX_DEPTH)
-    model = Model(Design(**sizes))
+    schema.read_document(folder / DESCRIPTION_FILE, _Kind, FORMAT)
+    description = schema.read_document(folder / DESCRIPTION_FILE, _Description, FORMAT)
+    model = Model(Design(**msgspec.structs.asdict(description.design)))
     with reading_bytes(folder / WEIGHTS_FILE) as weights:
-        if _digest(weights) != description["sha256"]:
+        if _digest(weights) != description.sha256:
             raise ValueError(
                 f"it is damaged, or belongs to another model: its SHA-256 is not that in {DESCRIPTION_FILE}"
             )
@@ -123,7 +143,8 @@ def as_model(model: Model | PathLike | None) -> Model:
     if model is None:
         return _shipped()
     if not isinstance(model, Model | str | os.PathLike):
-        raise refusal("model", model, "a model's folder, the result of load_model, or None for the shipped model")
+        valid = "a model's folder, the result of load_model, or None for the shipped model"
+        raise ValueError(f"model must be {valid}, got {model!r:.80}")
     return model if isinstance(model, Model) else load_model(model)
 
 

@@ -17,7 +17,9 @@ from cnp_planner.video.pixels import gradient, smoothed, warp
 
 SCALE = 2.0
 LEVELS = 3  # Of the pyramid, in training.
-CLUES, CONTRAST, HEAD_WIDTH = 11, 12.0, 16
+CLUES = 11
+CONTRAST = 12.0
+HEAD_WIDTH = 16
 OUTPUTS = [4, 1, 1, 3, 1, 1]  # The channels of each thing that the guide's network gives.
 REACH = 4.0  # Pixels. Longer shifts, which training seldom shows, are corrected no more than one of about this length.
 TOUCH = 0.02  # The brightness that the network adds for each unit of its output.
@@ -65,7 +67,8 @@ def _others_share(offset: Tensor) -> Tensor:
 def _clues(pair: Tensor, motion: Tensor, offset: Tensor) -> tuple[Tensor, Tensor]:
     """One more step of Lucas-Kanade, and the CLUES channels that the networks see. None depends on the brightness."""
     previous, other = aligned(pair, motion, offset)
-    slope, error = gradient(0.5 * (previous + other)), previous - other
+    slope = gradient(0.5 * (previous + other))
+    error = previous - other
     change = step(slope, error)
     moved = [previous - pair[:, :1], other - pair[:, 1:], pair[:, :1] - pair[:, 1:]]
     contrasts = CONTRAST * torch.cat([slope, error, previous - smoothed(previous), *moved], dim=1)
@@ -83,7 +86,8 @@ class Field(nn.Module):
         self.exit = Convolution(design.fine_width, 4 * sum(OUTPUTS), 1, gain=0)
         self.features = Convolution(design.fine_width, HEAD_WIDTH, 1)
         self.time = nn.Linear(1, HEAD_WIDTH)
-        self.head_entry, self.head_exit = Convolution(4, HEAD_WIDTH), Convolution(HEAD_WIDTH, 4, gain=0)
+        self.head_entry = Convolution(4, HEAD_WIDTH)
+        self.head_exit = Convolution(HEAD_WIDTH, 4, gain=0)
 
     def forward(self, x: Tensor, t: Tensor, condition: Condition) -> Tensor:
         return self.velocity(x, t, self.guide(condition))
@@ -108,7 +112,8 @@ class Field(nn.Module):
     def velocity(self, x: Tensor, t: Tensor, guide: tuple[Tensor, ...]) -> Tensor:
         """The exact field from N(0, I) to the guide's Gaussian, and a small network's correction for all else."""
         mean, log_variance, features, *_ = guide
-        t, variance = t.view(-1, 1, 1, 1), log_variance.exp()
+        t = t.view(-1, 1, 1, 1)
+        variance = log_variance.exp()
         precision = ((1 - t).square() + t.square() * variance).rsqrt()
         standard = (x - t * mean) * precision
         hidden = self.head_entry(to_cells(standard)) + features + self.time(t.view(-1, 1))[..., None, None]

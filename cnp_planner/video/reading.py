@@ -1,7 +1,9 @@
 """Reading a clip frame by frame: a video, an animated picture, or a folder of pictures."""
 
 import errno
+import os
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -25,6 +27,8 @@ FORMATS = {(1, 1): "gray", (3, 1): "rgb24", (4, 1): "rgba", (1, 2): "gray16le", 
 WEBM_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}  # FFmpeg's own decoders ignore the alpha channel.
 DEFAULT_RATE = Fraction(25)
 GIF_DELAY = 100  # Milliseconds, which players give a frame that asks for none.
+GIF_TRAILER = b";"
+RIFF_HEADER = struct.Struct("<4sI")  # Its name, and the size of the rest of the file.
 MAX_PIXELS = 8192 * 8192
 
 
@@ -49,7 +53,8 @@ def read_frames(path: PathLike) -> Iterator[Frame]:
     with _naming(path):
         shape = None
         for index, frame in enumerate(_animation(path) if path.suffix.lower() in ANIMATIONS else _video(path)):
-            if frame.pixels.shape != (shape := shape or frame.pixels.shape):
+            shape = shape or frame.pixels.shape
+            if frame.pixels.shape != shape:
                 sizes = f"{frame.pixels.shape[1]}x{frame.pixels.shape[0]}, but the first is {shape[1]}x{shape[0]}"
                 raise ValueError(f"it has mixed sizes: frame {index + 1} is {sizes}")
             yield frame
@@ -88,6 +93,8 @@ def _entries(folder: Path) -> list[Path]:
 def _naming(path: Path) -> Iterator[None]:
     try:
         yield
+    except struct.error:  # From Pillow, for a field that is cut short.
+        raise ValueError(f"cannot read {path}: it is truncated or damaged") from None
     except (av.FFmpegError, OSError, ValueError, SyntaxError, IndexError, Image.DecompressionBombError) as error:
         unreadable = isinstance(error, av.InvalidDataError | av.EOFError | Image.UnidentifiedImageError)
         unreadable |= getattr(error, "errno", None) == errno.EIO  # Which FFmpeg gives for a cut Matroska header.
@@ -115,7 +122,10 @@ def _video(path: Path) -> Iterator[Frame]:
         _check_size(stream.width, stream.height)
         period = 1 / Fraction(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
         aspect = Fraction(stream.sample_aspect_ratio or 1)
-        converter, layout, start, time = av.video.reformatter.VideoReformatter(), None, None, -period
+        converter = av.video.reformatter.VideoReformatter()
+        layout = None
+        start = None
+        time = -period
         for frame in _decode(path, container, stream, period):
             layout = layout or _layout(frame.format)
             pixels = np.atleast_3d(converter.reformat(frame, format=layout).to_ndarray())
@@ -129,37 +139,50 @@ def _video(path: Path) -> Iterator[Frame]:
 
 def _decode(path: Path, container: Any, stream: Any, period: Fraction) -> Iterator[Any]:
     """FFmpeg ends quietly where a file was cut, so what was read is held against what the header promised."""
-    packets, end, decoder = 0, Fraction(0), stream
-    promised: Fraction | int
+    decoder = stream
     if stream.codec_context.name in WEBM_ALPHA and "alpha_mode" in map(str.lower, stream.metadata):
         decoder = av.CodecContext.create(WEBM_ALPHA[stream.codec_context.name], "r")
+    packets = 0
+    end = Fraction(0)
     for packet in container.demux():
-        if packet.pts is not None or packet.dts is not None:
-            end = max(
-                end, ((packet.dts if packet.pts is None else packet.pts) + (packet.duration or 0)) * packet.time_base
-            )
-        if packet.stream is stream:
-            packets += packet.size > 0
-            frames = decoder.decode(packet)
-            if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
-                raise ValueError(f"it is truncated or damaged near frame {packets}")
-            yield from frames
-    if "matroska" in container.format.name:
-        promised = Fraction(container.duration or 0, av.time_base) - period
-    elif container.format.name == "avi":  # Its count includes dropped frames, which have no packet.
-        with path.open("rb") as file:
-            whole = int.from_bytes(file.read(8)[4:], "little") + 8 == path.stat().st_size or packets >= stream.frames
-        promised = 0 if whole else (stream.frames - Fraction(1, 2)) * stream.time_base
-    else:
-        promised = (stream.duration or 0) * stream.time_base - period / 2 if packets < stream.frames else 0
-    if end < promised:
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None:
+            end = max(end, (stamp + (packet.duration or 0)) * packet.time_base)
+        if packet.stream is not stream:
+            continue
+        if packet.size > 0:
+            packets += 1
+        frames = decoder.decode(packet)
+        if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
+            raise ValueError(f"it is truncated or damaged near frame {packets}")
+        yield from frames
+    if end < _promised_end(path, container, stream, packets, period):
         raise ValueError(f"it is truncated: it ends after {packets} frames, before the end that its header gives")
+
+
+def _promised_end(path: Path, container: Any, stream: Any, packets: int, period: Fraction) -> Fraction:
+    """The time that the packets of a whole file reach. It is 0 where the file is known to be whole."""
+    if "matroska" in container.format.name:
+        return Fraction(container.duration or 0, av.time_base) - period
+    if packets >= stream.frames:
+        return Fraction(0)
+    if container.format.name != "avi":
+        return (stream.duration or 0) * stream.time_base - period / 2
+    # An AVI counts dropped frames, which have no packet. Only the size in its header, which PyAV does not give,
+    # tells a cut from frames that were dropped at the end.
+    with path.open("rb") as file:
+        _, size = RIFF_HEADER.unpack(file.read(RIFF_HEADER.size))
+    if RIFF_HEADER.size + size == path.stat().st_size:
+        return Fraction(0)
+    return (stream.frames - Fraction(1, 2)) * stream.time_base
 
 
 def _layout(form: Any) -> str:
     alpha = form.has_palette or any(component.is_alpha for component in form.components)
-    channels = 4 if alpha else 1 if len(form.components) == 1 else 3
-    return FORMATS[channels, 2 if max(component.bits for component in form.components) > 8 else 1]
+    colours = 1 if len(form.components) == 1 else 3
+    channels = 4 if alpha else colours
+    depth = 2 if any(component.bits > 8 for component in form.components) else 1
+    return FORMATS[channels, depth]
 
 
 def _upright(pixels: np.ndarray, frame: Any) -> tuple[np.ndarray, bool]:
@@ -168,7 +191,9 @@ def _upright(pixels: np.ndarray, frame: Any) -> tuple[np.ndarray, bool]:
         return pixels, False
     a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
     if turned := abs(b) > abs(a):
-        pixels, a, d = pixels.swapaxes(0, 1), c, b
+        pixels = pixels.swapaxes(0, 1)
+        a = c
+        d = b
     return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]), turned
 
 
@@ -176,16 +201,22 @@ def _animation(path: Path) -> Iterator[Frame]:
     with Image.open(path) as image:
         _check_size(*image.size)
         if image.format == "GIF":
-            with path.open("rb") as file:
-                file.seek(-min(path.stat().st_size, 256), 2)
-                if not file.read().rstrip(b"\0\r\n").endswith(b";"):
-                    raise ValueError("it is truncated: the mark that ends a GIF is missing")
-        mode, time = "RGBA" if image.has_transparency_data else "RGB", Fraction(0)
+            _check_trailer(path)
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        time = Fraction(0)
         for picture in ImageSequence.Iterator(image):
             pixels = np.asarray(picture.convert(mode))
             duration = Fraction(round(picture.info.get("duration", 0)) or GIF_DELAY, 1000)
             yield Frame(pixels, time, duration)
             time += duration
+
+
+def _check_trailer(gif: Path) -> None:
+    """Pillow and FFmpeg both take a cut between two frames for the end."""
+    with gif.open("rb") as file:
+        file.seek(-min(gif.stat().st_size, 256), os.SEEK_END)
+        if not file.read().rstrip(b"\0\r\n").endswith(GIF_TRAILER):
+            raise ValueError("it is truncated: the mark that ends a GIF is missing")
 
 
 def _picture_frames(path: Path) -> Iterator[Frame]:
@@ -195,11 +226,14 @@ def _picture_frames(path: Path) -> Iterator[Frame]:
         if not (files := [entry for entry in entries if entry.suffix.lower() in PICTURES]):
             raise ValueError(f"it holds no frames: no {', '.join(sorted(PICTURES))} files")
     layouts = {_picture_layout(file) for file in files}
-    channels, depth, size = max(layout[0] for layout in layouts), max(layout[1] for layout in layouts), None
+    channels = max(layout[0] for layout in layouts)
+    depth = max(layout[1] for layout in layouts)
+    size = None
     for index, file in enumerate(files):
         with _naming(file):
             pixels = _picture(file, channels, depth)
-            if pixels.shape != (size := size or pixels.shape):
+            size = size or pixels.shape
+            if pixels.shape != size:
                 sizes = f"{pixels.shape[1]}x{pixels.shape[0]}, but {files[0].name} is {size[1]}x{size[0]}"
                 raise ValueError(f"the frames have mixed sizes: it is {sizes}")
         yield Frame(pixels, index / DEFAULT_RATE, 1 / DEFAULT_RATE)

@@ -30,11 +30,15 @@ def cross_fade(first: np.ndarray, last: np.ndarray, count: int) -> np.ndarray:
 def held_out_report(model: Model, snippets: Snippets) -> Report:
     report: Report = {"format": 1, "snippets": len(snippets.lengths)}
     if len(clips := snippets.frames[:, :3, ..., None]):
-        made, plain, truth = predict(clips[:, :2], 1, model=model), clips[:, 1:2], clips[:, 2:]
+        made = predict(clips[:, :2], 1, model=model)
+        plain = clips[:, 1:2]
+        truth = clips[:, 2:]
         report["next_frame"] = {"psnr": psnr(made, truth), "baseline_psnr": psnr(plain, truth)}
     if len(clips := snippets.frames[snippets.lengths >= BETWEEN + 2, : BETWEEN + 2, ..., None]):
-        task, truth = (clips[:, 0], clips[:, -1], BETWEEN), clips[:, 1:-1]
-        made, plain = interpolate(*task, model=model), cross_fade(*task)
+        task = (clips[:, 0], clips[:, -1], BETWEEN)
+        truth = clips[:, 1:-1]
+        made = interpolate(*task, model=model)
+        plain = cross_fade(*task)
         report["between"] = {"psnr": psnr(made, truth), "baseline_psnr": psnr(plain, truth)}
     return report
 

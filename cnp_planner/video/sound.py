@@ -17,7 +17,8 @@ class Sound:
 
     def __init__(self, clip: Path | None, container: Any) -> None:
         heard = clip is not None and clip.is_file() and clip.suffix.lower() not in ANIMATIONS
-        self.container, self.packets = container, _packets(clip, container) if clip and heard else iter(())
+        self.container = container
+        self.packets = _packets(clip, container) if clip and heard else iter(())
         self.next = next(self.packets, None)
 
     def copy(self, until: Fraction | float) -> None:
@@ -30,7 +31,8 @@ def _packets(clip: Path, container: Any) -> Iterator[Any]:
     with open_media(clip) as source:
         if not source.streams.audio:
             return
-        track, picture = source.streams.audio[0], source.streams.best("video")
+        track = source.streams.audio[0]
+        picture = source.streams.best("video")
         if not _fits(clip, container.format.name):
             warnings.warn(f"{container.format.name} cannot hold the sound of {clip}; .mkv keeps it", stacklevel=1)
             return

@@ -8,15 +8,16 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from cnp_planner import schema
 from cnp_planner.video.arrays import MAX_COUNT
 from cnp_planner.video.generation import CONTEXT, STEPS, Generator
 from cnp_planner.video.model import Model, PathLike
 from cnp_planner.video.pixels import to_frames
 from cnp_planner.video.reading import Frame, read_frames
 from cnp_planner.video.writing import period_of, write_frames
-from cnp_planner.world.checks import whole
 
-MAX_FACTOR, MAX_PAIRS = 64, 64
+MAX_FACTOR = 64
+MAX_PAIRS = 64
 
 
 def predict_file(
@@ -32,7 +33,8 @@ def predict_file(
     fps: float | None = None,
 ) -> int:
     """Write the clip, unless `new_only`, and then `count` new frames. Returns the number of frames written."""
-    generator, count = Generator(model, seed, steps), whole(count, "count", 1, MAX_COUNT)
+    generator = Generator(model, seed, steps)
+    count = schema.integer(count, "count", 1, MAX_COUNT)
 
     def continued() -> Iterator[Frame]:
         context: deque[Frame] = deque(maxlen=CONTEXT)
@@ -41,7 +43,8 @@ def predict_file(
             if not new_only:
                 yield frame
         _, time, period, aspect = context[-1]
-        start, pixels = 0 if new_only else time + period, np.stack([frame.pixels for frame in context])
+        start = 0 if new_only else time + period
+        pixels = np.stack([frame.pixels for frame in context])
         for index, planes in enumerate(generator.after(pixels[None], count, fade)):
             yield Frame(to_frames(planes, pixels.dtype)[0], start + index * period, period, aspect)
 
@@ -59,7 +62,8 @@ def interpolate_file(
     fps: float | None = None,
 ) -> int:
     """Write the clip at `factor` times its frame rate, with its own frames at their own times. Returns the count."""
-    generator, factor = Generator(model, seed, steps), whole(factor, "factor", 2, MAX_FACTOR)
+    generator = Generator(model, seed, steps)
+    factor = schema.integer(factor, "factor", 2, MAX_FACTOR)
 
     def filled() -> Iterator[Frame]:
         for run in _runs(_source(clip, out, fps), generator.pass_pixels):
@@ -67,7 +71,8 @@ def interpolate_file(
             planes = generator.planes(pixels)
             made = [to_frames(new, pixels.dtype) for new in generator.between(planes[:-1], planes[1:], factor - 1)]
             for pair, (first, last) in enumerate(pairwise(run)):
-                step, period = (last.time - first.time) / factor, first.duration / factor
+                step = (last.time - first.time) / factor
+                period = first.duration / factor
                 for index, frames in enumerate([pixels, *made]):
                     yield Frame(frames[pair], first.time + index * step, period, first.aspect)
         yield run[-1]._replace(duration=run[-1].duration / factor)
@@ -85,7 +90,8 @@ def _source(clip: PathLike, out: PathLike, fps: float | None) -> Iterator[Frame]
     paths = Path(clip).expanduser(), Path(out).expanduser()
     if all(map(Path.exists, paths)) and Path.samefile(*paths):
         raise ValueError(f"{out} is the clip itself: name another file for the result")
-    period, index = None if fps is None else period_of(fps), 0
+    period = None if fps is None else period_of(fps)
+    index = 0
     for index, frame in enumerate(read_frames(clip)):
         yield frame if period is None else frame._replace(time=index * period, duration=period)
     if index == 0:

@@ -1,11 +1,10 @@
 """From clips to a model folder."""
 
-import json
 from pathlib import Path
 
-from cnp_planner import flow
-from cnp_planner.files import write_whole
-from cnp_planner.video.devices import best_device
+from cnp_planner import flow, schema
+from cnp_planner.flow.placement import best_device
+from cnp_planner.flow.work import Budget
 from cnp_planner.video.fitting import fit
 from cnp_planner.video.footage import gather
 from cnp_planner.video.model import Model, PathLike, load_model
@@ -13,11 +12,9 @@ from cnp_planner.video.networks import Design
 from cnp_planner.video.reading import find_clips
 from cnp_planner.video.report import Report, held_out_report
 from cnp_planner.video.run import Run
-from cnp_planner.world.checks import MAX_SEED, number, refusal, whole
 
 READING = 0.2  # The most of the time that reading may take.
 MEGABYTES = 64
-REPORT_FILE = "report.json"
 
 
 def train(
@@ -25,43 +22,45 @@ def train(
     out: PathLike,
     *,
     size: int = 64,
-    minutes: float = 10.0,
+    minutes: float | None = None,
+    steps: int | None = None,
     seed: int = 0,
     megabytes: int = MEGABYTES,
     processes: int = 1,
 ) -> Report:
-    """Train one model for both tasks into the new folder `out`, in about `minutes`, and return its held-out report.
+    """Train one model for both tasks into the new folder `out`, and return its held-out report.
 
+    It takes about `minutes` (10 by default), or else exactly `steps`, with which a seed gives the same model again.
     Frames are scaled so that their short side is `size`, and at most `megabytes` of them are kept. Work is kept in a
     folder beside `out` until the end, so the same call carries on after a kill. `processes` train together.
     """
-    processes = whole(processes, "processes", 1, 1024)
-    run = start(clips, out, size=size, minutes=minutes, seed=seed, megabytes=megabytes)
-    if not run.state["report"]:
+    processes = schema.integer(processes, "processes", 1, 1024)
+    run = start(clips, out, Budget.of(minutes, steps), size=size, seed=seed, megabytes=megabytes)
+
+    def train_and_report() -> Report:
         flow.spawn(fit_and_save, processes, run)
-        report = held_out_report(load_model(run.model), run.snippets("held_out"))
-        write_whole(run.model / REPORT_FILE, json.dumps(report, indent=1).encode())
-        run.note(report=report)
-    run.deliver()
-    return run.state["report"]
+        return held_out_report(load_model(run.model), run.snippets("held_out"))
+
+    return run.finish(train_and_report)
 
 
-def start(clips: PathLike, out: PathLike, *, size: int, minutes: float, seed: int, megabytes: int) -> Run:
+def start(clips: PathLike, out: PathLike, budget: Budget, *, size: int, seed: int, megabytes: int) -> Run:
     """A new run with its footage gathered, or the one that was interrupted."""
-    if not (minutes := number(minutes, "minutes")) > 0:
-        raise refusal("minutes", minutes, "a positive number")
-    size, seed = whole(size, "size", 8, 4096), whole(seed, "seed", 0, MAX_SEED)
-    megabytes = whole(megabytes, "megabytes", 1, 2**16)
+    size = schema.integer(size, "size", 8, 4096)
+    seed = schema.random_seed(seed)
+    megabytes = schema.integer(megabytes, "megabytes", 1, 2**16)
     if not (found := find_clips(clips)):
         raise ValueError(f"{clips} holds no videos and no frames")
-    run = Run(Path(out).expanduser().resolve(), found, size=size, minutes=minutes, seed=seed, megabytes=megabytes)
-    if not run.state["gathered"]:
-        run.keep(*gather(found, size, megabytes, READING * 60 * minutes, seed))
+    run = Run(Path(out).expanduser().resolve(), found, budget, seed, size=size, megabytes=megabytes)
+    if not run.state.gathered:
+        run.keep(*gather(found, size, megabytes, READING * budget.seconds, seed))
     return run
 
 
 def fit_and_save(run: Run) -> None:
-    model = Model(Design(), run.state["seed"]).to(best_device())
+    model = Model(Design(), run.seed).to(best_device())
     fit(model, run)
     if flow.is_leader():
-        model.save(run.model, {key: run.state[key] for key in ("size", "minutes", "seed", "done")})
+        settings = {name: run.settings[name] for name in ("size", "minutes", "steps", "seed")}
+        given = {name: value for name, value in settings.items() if value is not None}
+        model.save(run.model, given | {"done": run.state.done})

@@ -1,5 +1,6 @@
 """Functions for spawned processes, which cannot import a test module."""
 
+import atexit
 import os
 import time
 
@@ -48,3 +49,12 @@ def fail_in_a_follower(abruptly):
     if abruptly:
         os._exit(3)
     raise ValueError("a follower's mistake")
+
+
+def crash_after_returning():
+    """A follower, while the leader is still at work."""
+    if flow.is_leader():
+        time.sleep(1)
+    else:
+        atexit.register(os._exit, 3)
+    return "the result"

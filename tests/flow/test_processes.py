@@ -43,3 +43,7 @@ def test_a_failure_stops_every_process(jobs, abruptly, kind, message):
     with pytest.raises(kind, match=message):
         flow.spawn(jobs.fail_in_a_follower, 2, abruptly)
     assert set(multiprocessing.active_children()) <= before
+
+
+def test_a_crash_as_a_process_shuts_down_loses_nothing(jobs):
+    assert flow.spawn(jobs.crash_after_returning, 2) == "the result"

@@ -1,5 +1,6 @@
 import copy
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -129,3 +130,23 @@ def test_another_runs_checkpoint_is_refused(make_models, line_data, tmp_path):
         flow.pretrain(make_models(width=8)[0], line_data, SHORT, checkpoints=tmp_path)
     with pytest.raises(ValueError, match="path of a folder"):
         flow.pretrain(make_models()[0], line_data, SHORT, checkpoints=tmp_path / "pretrain.safetensors")
+
+
+def test_a_checkpoint_of_the_first_release_carries_on_as_it_did_then(tmp_path):
+    """It was stopped half way. Never write that file again."""
+
+    class Field(torch.nn.Linear):
+        def forward(self, x, t, condition):
+            return super().forward(torch.cat([x, t[:, None], condition], dim=1))
+
+    shutil.copytree(Path(__file__).with_name("format_1"), tmp_path, dirs_exist_ok=True)
+    condition = torch.linspace(-1, 1, 64)[:, None]
+    data = flow.Pairs(condition * torch.tensor([2.0, -1.0]), condition)
+    field = Field(4, 2)
+    seen = []
+    schedule = flow.Schedule(100, batch_size=16, learning_rate=0.01)
+    loss = flow.pretrain(field, data, schedule, progress=seen.append, checkpoints=tmp_path)
+    assert [progress.done for progress in seen] == [100]
+    assert loss == pytest.approx(1.599127, abs=1e-4)
+    weights = [[0.18014, -0.116176, -0.292914, 0.101392], [-0.431964, -0.277062, 0.005364, -0.041388]]
+    assert_close(field.weight, torch.tensor(weights), atol=1e-4, rtol=0)

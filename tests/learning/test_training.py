@@ -4,6 +4,9 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,7 +15,7 @@ from safetensors.torch import load_file
 
 import cnp_planner as cnp
 from cnp_planner import cli, flow
-from cnp_planner.learning import fitting
+from cnp_planner.learning import fitting, report, training
 from cnp_planner.learning.cell import Cell
 from cnp_planner.learning.coding import Coding
 from cnp_planner.learning.export import Proposer
@@ -26,6 +29,8 @@ from cnp_planner.planning.request import checked_request
 
 ROBOT = cnp.load_robot()
 SCENE = cnp.Scene([cnp.Cylinder(0.04, 0.6, pose=cnp.Pose((0.35, 0, 0.3)), name="post")])
+TOY = Path(__file__).parents[1] / "world/format_1/toy"
+BALL = cnp.Scene([cnp.Sphere(0.02, pose=cnp.Pose((0.29, 0, 0.2)))])
 START, END = (np.append(turn, ROBOT.home[1:]) for turn in (-1.0, 1.0))
 
 
@@ -89,11 +94,49 @@ def test_an_arm_of_two_joints_is_trained_for_a_moveit_scene_in_its_own_frame(tmp
     assert json.loads((tmp_path / "model/report.json").read_text())["this model"]["solved"] > 900
 
 
+def test_a_seed_and_a_number_of_steps_give_the_same_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "STEPS_PER_SHARD", 3)
+    monkeypatch.setattr(report, "PROBLEMS", 5)
+    monkeypatch.setattr(fitting, "BATCH", 256)
+    BALL.save(tmp_path / "cell.json")
+    options = {"robot": TOY, "scenes": tmp_path / "cell.json", "steps": 6, "seed": 5, "cores": 2}
+    for name in ("first", "again"):
+        training.train(tmp_path / name, **options)
+    for file in ("model.json", "weights.safetensors", "sampler.onnx"):
+        assert (tmp_path / "first" / file).read_bytes() == (tmp_path / "again" / file).read_bytes()
+
+
+def test_a_model_of_the_first_release_proposes_what_it_did_then():
+    """Never write those files again. The features are frozen too, since they give the weights their meaning."""
+    folder = Path(__file__).with_name("format_1")
+    frozen = np.load(folder / "proposals.npz")
+    model = Model(folder / "model")
+    robot = cnp.load_robot(TOY)
+    detours, _ = model.propose(frozen["features"], 4, 0)
+    np.testing.assert_allclose(detours, frozen["detours"], atol=0.005)
+    for (start, end), features in zip(frozen["ends"].astype(float), frozen["features"], strict=True):
+        with patch.object(Model, "propose", autospec=True, side_effect=Model.propose) as propose:
+            trajectory = cnp.plan(start, cnp.JointGoal(end), scene=BALL, robot=robot, model=folder / "model")
+        np.testing.assert_allclose(propose.call_args.args[1][0], features, atol=0.005)
+        assert trajectory.origin == "flow"
+
+
+@pytest.mark.parametrize(
+    ("joints", "tools", "cause"), [(11, ["link11"], "11 planned joints"), (2, ["link1", "link2"], "2 tools")]
+)
+def test_a_robot_that_a_model_cannot_describe_is_refused(tmp_path, monkeypatch, joints, tools, cause):
+    robot = SimpleNamespace(name="snake", joint_names=[f"joint{i}" for i in range(joints)], tools=tools)
+    monkeypatch.setattr(training, "load_robot", lambda _: robot)
+    with pytest.raises(ValueError, match=f"cannot train a model for robot 'snake': it has {cause}"):
+        training.train(tmp_path / "model", robot="snake.urdf")
+    assert not any(tmp_path.iterdir())
+
+
 def test_the_command_survives_kills_and_trains_in_two_processes(tmp_path, recorded):
     SCENE.save(tmp_path / "cell.json")
     recorded.save(tmp_path / "motion.json")
     inputs = ["--scenes", "cell.json", "--trajectories", "motion.json"]
-    options = ["train", "--out", "model", *inputs, "--minutes", "0.1", "--processes", "2"]
+    options = ["train", "--out", "model", *inputs, "--steps", "40", "--processes", "2"]
     command, work = [sys.executable, "-m", "cnp_planner", *options], tmp_path / "model.training"
     for sign in ("shards/*.safetensors", "checkpoints/pretrain*"):
         with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL, start_new_session=True) as process:
@@ -101,13 +144,18 @@ def test_the_command_survives_kills_and_trains_in_two_processes(tmp_path, record
                 assert process.poll() is None
                 time.sleep(0.02)
             os.killpg(process.pid, signal.SIGKILL)
-    steps = json.loads((work / "run.json").read_text())["steps"]
+    assert json.loads((work / "run.json").read_text())["gathered"]
     refused = subprocess.run([*command, "--seed", "1"], cwd=tmp_path, capture_output=True, text=True)
     assert refused.returncode == 2 and "other seed" in refused.stderr
 
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "the robot's own" in done.stdout and "finetune" in done.stderr and not work.exists()
-    assert json.loads((tmp_path / "model/model.json").read_text())["training"]["steps"] == steps
+    assert (
+        "the robot's own" in done.stdout
+        and "finetune" in done.stderr
+        and "expert data" not in done.stderr
+        and not work.exists()
+    )
+    assert json.loads((tmp_path / "model/model.json").read_text())["training"]["steps"] == 40
     assert json.loads((tmp_path / "model/report.json").read_text())["this model"]["solved"] > 950
     assert cnp.plan(START, cnp.JointGoal(END), scene=SCENE, model=tmp_path / "model").origin == "flow"
 
@@ -117,6 +165,8 @@ def test_the_command_survives_kills_and_trains_in_two_processes(tmp_path, record
     [
         ("--out kept", "exists already"),
         ("--out new --minutes 0", "minutes must be"),
+        ("--out new --steps 2", "steps must be"),
+        ("--out new --steps 50 --minutes 1", "not both"),
         ("--out new --cores 0", "cores must be"),
         ("--out new --robot pandas", "panda"),
         ("--out new --scenes none.json", "none.json"),

@@ -27,6 +27,11 @@ def test_the_commands_run_without_the_robotics_libraries(tmp_path, pan):
     assert [len(video.read_clip(tmp_path / name)) for name in ("b.mp4", "c.gif")] == [27, 70]
 
 
+def test_video_uses_nothing_from_world():
+    code = "import sys; sys.modules['cnp_planner.world'] = None; from cnp_planner import video; video.load_model()"
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+
+
 def test_a_bad_clip_ends_the_command_with_a_message(tmp_path, capsys):
     (tmp_path / "a.mp4").write_text("not a video")
     with pytest.raises(SystemExit, match="2"):

@@ -94,6 +94,27 @@ def test_transparency_is_kept_by_a_gif_and_its_loss_is_told(tmp_path, pan):
         video.write_clip(tmp_path / "a.mp4", clip)
 
 
+def test_a_gif_keeps_transparency_that_follows_an_opaque_frame(tmp_path):
+    clip = np.full((3, 8, 8, 4), 255, np.uint8)
+    clip[1, 2:4, 2:4, 3] = 0
+    video.write_clip(tmp_path / "a.gif", clip)
+    assert np.array_equal(video.read_clip(tmp_path / "a.gif")[..., -1], clip[..., 3])
+
+
+def test_a_gif_that_is_cut_between_frames_is_refused(tmp_path, pan):
+    video.write_clip(path := tmp_path / "a.gif", pan(3))
+    video.write_clip(tmp_path / "b.gif", pan(3)[:2])
+    path.write_bytes(path.read_bytes()[: (tmp_path / "b.gif").stat().st_size - 1])
+    with pytest.raises(ValueError, match=r"a\.gif: it is truncated"):
+        video.read_clip(path)
+
+
+def test_a_rate_may_be_any_kind_of_number(tmp_path, pan):
+    for fps in (20, np.float32(20), Fraction(40, 2)):
+        video.write_clip(tmp_path / "a.mkv", pan(2), fps)
+        assert [frame.time for frame in read_frames(tmp_path / "a.mkv")] == [0, Fraction(1, 20)]
+
+
 @pytest.mark.parametrize("turn", [(90, False), (180, False), (-90, False), (0, True), (90, True)])
 def test_a_turned_video_is_read_upright(tmp_path, pan, turn):
     clip = pan(2, channels=1).repeat(3, axis=3)

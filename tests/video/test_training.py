@@ -1,11 +1,13 @@
 import json
 import tracemalloc
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 
-from cnp_planner import video
+from cnp_planner import cli, video
+from cnp_planner.flow import stages, trainer
 from cnp_planner.video import fitting
 from cnp_planner.video.examples import Examples
 from cnp_planner.video.footage import LENGTH, Reservoir, Snippets, gather
@@ -23,12 +25,12 @@ def clips(tmp_path_factory, pan):
 
 
 def test_an_interrupted_training_carries_on(clips, tmp_path, monkeypatch):
-    out, finetune = tmp_path / "model", fitting.flow.finetune
+    out, finetune = tmp_path / "model", stages.finetune
 
     def interrupt(*args, **settings):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(fitting.flow, "finetune", interrupt)
+    monkeypatch.setattr(stages, "finetune", interrupt)
     with pytest.raises(KeyboardInterrupt):
         video.train(clips, out, size=32, minutes=0.02)
     assert not out.exists()
@@ -42,7 +44,7 @@ def test_an_interrupted_training_carries_on(clips, tmp_path, monkeypatch):
         unchanged.append(stamps == [path.stat().st_mtime_ns for path in saved])
         return finetune(*args, **settings)
 
-    monkeypatch.setattr(fitting.flow, "finetune", watch)
+    monkeypatch.setattr(stages, "finetune", watch)
     report = video.train(clips, out, size=32, minutes=0.02)
     assert len(saved) == 2 and unchanged == [True] and list(tmp_path.iterdir()) == [out]
     assert report == json.loads((out / "report.json").read_text())
@@ -53,11 +55,28 @@ def test_an_interrupted_training_carries_on(clips, tmp_path, monkeypatch):
 
 
 def test_a_training_that_falls_behind_stops_on_time(clips, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "FINETUNING", 1e4)
-    monkeypatch.setattr(fitting, "RESERVE", 0)
+    monkeypatch.setattr(trainer, "USABLE_TIME", 1e4)
+    monkeypatch.setattr(trainer, "RESERVE", 0)
     monkeypatch.setitem(fitting.BATCH, "cpu", 1)
     video.train(clips, tmp_path / "model", size=32, minutes=0.04)
     assert json.loads((tmp_path / "model/model.json").read_text())["training"]["done"]["finetune"] < 10_000
+
+
+def test_a_seed_and_a_number_of_steps_give_the_same_model_even_after_an_interruption(clips, tmp_path, monkeypatch):
+    monkeypatch.setitem(fitting.BATCH, "cpu", 2)
+    video.train(clips, tmp_path / "first", size=32, steps=10, seed=3)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(stages, "finetune", Mock(side_effect=KeyboardInterrupt))
+        video.train(clips, tmp_path / "again", size=32, steps=10, seed=3)
+    for name, seed in (("again", "3"), ("other", "4")):
+        cli.main(["video", "train", str(clips), f"--out={tmp_path / name}", "--size=32", "--steps=10", "--seed", seed])
+    first, again, other = (
+        (tmp_path / name / "weights.safetensors").read_bytes() for name in ("first", "again", "other")
+    )
+    assert first != other
+    assert first == again or torch.cuda.is_available()  # A GPU sums in any order.
+    done = json.loads((tmp_path / "first/model.json").read_text())["training"]["done"]
+    assert done["pretrain"] + done["fit_predictor"] + done["finetune"] == 10
 
 
 def test_two_processes_train_together(clips, tmp_path):
