@@ -1,6 +1,7 @@
 """How close a pair may get near a start or a goal at which it lacks its clearance.
 
 A pair is a link or the load, and one primitive, triangle or point, or another link. Nothing else is excused with it.
+Two links on different branches of a tree must both be near that end.
 """
 
 from collections import defaultdict
@@ -20,6 +21,8 @@ _END_SLACK = 1e-4  # The planner reads the gap at an end up to this much too sma
 
 class Allowance:
     def __init__(self, arm: Arm, path: np.ndarray, at_ends: Iterable[Gap]) -> None:
+        self._supports = arm.model.supports
+        self._carriers = arm.carriers
         self._outline = cache(arm.outline)
         self._joints = cache(lambda: arm.joint_poses(path))
         self._moved = cache(self._farthest_move)
@@ -41,9 +44,15 @@ class Allowance:
         return any(_is_no_deeper(gap, end) for end in self._ends_within(gap, CAPSULES_NEAR))
 
     def _ends_within(self, gap: Gap, reach: float) -> list[float]:
-        """The pair's own gap at each end from which no point of its link has moved farther than `reach`."""
+        """The pair's own gap at each end from which no point of its links has moved farther than `reach`."""
         ends = self._ends.get(_pair(gap), {})
-        return [metres for end, metres in ends.items() if self._moved(gap.link, gap.sample, end) <= reach]
+        links = [gap.link] if gap.to_obstacle or self._is_below(gap.other, gap.link) else [gap.link, gap.other]
+        near = (end for end in ends if all(self._moved(link, gap.sample, end) <= reach for link in links))
+        return [ends[end] for end in near]
+
+    def _is_below(self, link: str, other: str) -> bool:
+        """Whether each joint that moves a link also moves the other."""
+        return self._carriers[self._outline(link)[0]] in self._supports[self._outline(other)[0]]
 
     def _farthest_move(self, link: str, sample: int, end: int) -> float:
         joint, points = self._outline(link)

@@ -3,7 +3,7 @@
 Nothing here uses the planner's code.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -15,8 +15,8 @@ from allowance import COAL_PRECISION, SINKING, Allowance
 from demands import PLAIN, STOPS, Demands, broken_constraints
 from gaps import Arm, Gap, transform
 from headway import headway_lapse
+from mesh_or_cloud import MeshOrCloud
 from problem_file import Obstacle, Problem
-from soups import Soup
 from specs import PANDA, Spec
 from torques import needed_torques, torque_rate_share, torque_share
 
@@ -26,6 +26,8 @@ CLEARANCE = 0.002
 SIGHT = 0.003  # Gaps are measured up to this far beyond the clearance.
 FARTHEST = 0.1  # And up to the least gap that the planner claims, if that is within this.
 _ROUNDING = 1 + 1e-6
+
+Target = pin.SE3 | np.ndarray  # A tool's pose, or only its position.
 
 
 class Verdict(NamedTuple):
@@ -44,10 +46,12 @@ def panda() -> Arm:
 
 
 def loaded(demands: Demands) -> Arm:
-    """The arm with what it holds."""
-    if not (held := demands.held):
-        return demands.spec.arm
-    return demands.spec.arm.holding(held, demands.spec.tool, demands.tool * transform(held.placement))
+    """The robot with what its tools hold."""
+    arm = demands.spec.arm
+    for load in demands.loads:
+        if load.shapes:
+            arm = arm.holding(load.name, load.shapes, load.tool, demands.tool)
+    return arm
 
 
 def check(problem: Problem, q: np.ndarray) -> Verdict:
@@ -60,7 +64,7 @@ def check(problem: Problem, q: np.ndarray) -> Verdict:
 
 def check_motion(
     q: np.ndarray,
-    obstacles: Sequence[Obstacle | Soup],
+    obstacles: Sequence[Obstacle | MeshOrCloud],
     fingers: Sequence[float],
     clearance: float = CLEARANCE,
     demands: Demands = PLAIN,
@@ -68,28 +72,31 @@ def check_motion(
     """Check the limits, the gaps and the constraints of a motion that ends at rest, wherever it goes."""
     if not np.isfinite(q).all():
         return Verdict(["position: not finite"], [], np.nan, np.nan, np.nan, np.nan)
-    arm, spec, path = loaded(demands), demands.spec, demands.spec.path(q, list(fingers))
+    spec = demands.spec
+    arm = loaded(demands)
+    path = spec.path(q, fingers)
     commands = np.vstack([q[0] - np.outer((3, 2, 1), demands.qd0) * franka.CYCLE, q, q[[-1, -1, -1]]])
     faults = [*_too_quick(commands, spec, 1.0, np.inf), *_out_of_place(q, spec)]
     lapses = list(_too_quick(commands, spec, PROMISED_SHARE, PROMISED_JERK))
 
-    torques = needed_torques(arm.model, spec.path(commands, list(fingers)), demands)
+    torques = needed_torques(arm.model, spec.path(commands, fingers), demands)
     faults += _excess("torque", torque_share(torques, spec))
     lapses += _excess("torque rate", torque_rate_share(torques, spec))
 
-    own_tool = arm.poses(spec.tool, path)
-    tool = own_tool @ demands.tool.homogeneous
-    lapses += _excess("tool speed", max(_tool_speed_share(poses, demands) for poses in (own_tool, tool)))
+    tools = {tool: arm.poses(tool, path) @ demands.tool.homogeneous for tool in spec.tools}
+    watched = [*tools.items(), *((frame, arm.poses(frame, path)) for frame in {*spec.tools, *spec.tool_speeds})]
+    lapses += _excess("tool speed", max(_tool_speed_share(frame, poses, demands) for frame, poses in watched))
 
     spacing = _Spacing(arm, path, obstacles, clearance, demands)
     faults += spacing.faults()
     lapses += spacing.lapses()
-    if spec.has_capsules:
-        faults += _worst("capsules", _capsule_overlaps(spec.capsules, path))
+    for capsules in spec.capsules:
+        faults += _worst("capsules", _capsule_overlaps(capsules, path))
 
     if demands.retreat or demands.approach or demands.max_tilt < np.pi:
-        for broken in broken_constraints(q, tool, demands):
-            (lapses if broken.endswith(STOPS) else faults).append(broken)
+        for tool in demands.guided or spec.tools:
+            for broken in broken_constraints(q, tools[tool], demands):
+                (lapses if broken.endswith(STOPS) else faults).append(broken)
     return Verdict(
         faults,
         lapses,
@@ -107,17 +114,18 @@ def pose_error(q: np.ndarray, goal: pin.SE3, tool: str = PANDA.tool, spec: Spec 
 
 
 def missed_ends(
-    q: np.ndarray, start: Sequence[float] | np.ndarray, goal: pin.SE3 | np.ndarray, demands: Demands = PLAIN
+    q: np.ndarray, start: Sequence[float] | np.ndarray, goal: Target | Mapping[str, Target], demands: Demands = PLAIN
 ) -> Iterator[str]:
-    """`goal` is a pose of the tool, or only a position."""
+    """With several tools `goal` is by tool, and one that it leaves out may end anywhere."""
     if (offset := np.abs(q[0] - start).max()) > 1e-6:
         yield f"start: {offset:.2g} rad off"
     spec = demands.spec
-    if isinstance(goal, np.ndarray):
-        goal = pin.SE3((spec.arm.pose(spec.tool, spec.path(q[-1:])[0]) * demands.tool).rotation, goal)
-    metres, radians = pose_error(q[-1], goal * demands.tool.inverse(), spec.tool, spec)
-    if metres > GOAL_METRES or radians > GOAL_RADIANS:
-        yield f"goal: {metres:.2g} m and {radians:.2g} rad off"
+    for tool, target in goal.items() if isinstance(goal, Mapping) else [(spec.tool, goal)]:
+        if isinstance(target, np.ndarray):
+            target = pin.SE3((spec.arm.pose(tool, spec.path(q[-1:])[0]) * demands.tool).rotation, target)
+        metres, radians = pose_error(q[-1], target * demands.tool.inverse(), tool, spec)
+        if metres > GOAL_METRES or radians > GOAL_RADIANS:
+            yield f"goal: {tool} is {metres:.2g} m and {radians:.2g} rad off"
 
 
 def _too_quick(commands: np.ndarray, spec: Spec, allowed: float, jerk: float) -> Iterator[str]:
@@ -140,9 +148,9 @@ def _out_of_place(q: np.ndarray, spec: Spec) -> Iterator[str]:
         yield "position: a mimic leaves its driver"
 
 
-def _tool_speed_share(poses: np.ndarray, demands: Demands) -> float:
+def _tool_speed_share(frame: str, poses: np.ndarray, demands: Demands) -> float:
     """A tool that starts too fast may keep that speed until it first gets under the limit."""
-    limit = demands.spec.tool_speed if demands.max_tool_speed is None else demands.max_tool_speed
+    limit = demands.spec.tool_speeds.get(frame, np.inf) if demands.max_tool_speed is None else demands.max_tool_speed
     speeds = np.linalg.norm(np.diff(poses[:, :3, 3], axis=0), axis=1) / franka.CYCLE
     limits = np.where(np.logical_and.accumulate(speeds > limit), speeds[:1], limit)
     return float((speeds / limits).max(initial=0))
@@ -161,9 +169,16 @@ class _Spacing:
     """The gaps along a path, least first, and what is wrong with them."""
 
     def __init__(
-        self, arm: Arm, path: np.ndarray, obstacles: Sequence[Obstacle | Soup], clearance: float, demands: Demands
+        self,
+        arm: Arm,
+        path: np.ndarray,
+        obstacles: Sequence[Obstacle | MeshOrCloud],
+        clearance: float,
+        demands: Demands,
     ) -> None:
-        self._clearance, self._demands = clearance, demands
+        self._clearance = clearance
+        self._demands = demands
+        self._loads = {load.name for load in demands.loads if load.shapes}
         sight = max(clearance + SIGHT, min(demands.least_gap, FARTHEST))
         self_sight = max(demands.self_clearance + SIGHT, min(demands.least_self_gap, FARTHEST))
         gaps = arm.gaps(obstacles, path, sight, self_under=self_sight, headway=demands.headway)
@@ -196,9 +211,7 @@ class _Spacing:
         return (gap for gap in close if not (self._allowance.keeps_half(gap, clearance) or self._rests(gap)))
 
     def _rests(self, gap: Gap) -> bool:
-        held = self._demands.held
-        is_load = held is not None and gap.link == held.name
-        return is_load and gap.to_obstacle and self._allowance.rests(gap, self._clearance)
+        return gap.link in self._loads and gap.to_obstacle and self._allowance.rests(gap, self._clearance)
 
 
 def _below(gaps: list[Gap], metres: float) -> Iterator[Gap]:

@@ -1,6 +1,6 @@
 """What a task asks of a motion beyond its ends, and checking its straight lines and its tilt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,21 @@ STOPS = "it stops"  # Which is slow, but not unsafe.
 _GLANCE = 100  # Samples over which a direction is taken.
 
 
+Held = Obstacle | Sequence[Obstacle] | None
+
+
+class Load(NamedTuple):
+    """What one tool carries. Its shapes are placed in the tool's frame, and count as one link."""
+
+    tool: str
+    name: str
+    shapes: Sequence[Obstacle]
+    payload: float
+
+
 class Demands(NamedTuple):
-    held: Obstacle | None = None  # A primitive, placed in the tool's frame.
-    payload: float = 0.0
+    held: Held | Mapping[str, Held] = None  # Primitives. Like `payload`, it is by tool where there are several.
+    payload: float | Mapping[str, float] = 0.0
     tool: pin.SE3 = pin.SE3.Identity()  # In the frame of the arm's own tool.
     approach: float = 0.0
     retreat: float = 0.0
@@ -31,6 +43,24 @@ class Demands(NamedTuple):
     allowed: Pairs = frozenset()  # Links and obstacles that may touch.
     least_gap: float = -np.inf  # What the planner says that it proved: to obstacles,
     least_self_gap: float = -np.inf  # and between links.
+    guided: Sequence[str] | None = None  # The tools that the lines and the tilt bind. By default, all.
+
+    @property
+    def loads(self) -> list[Load]:
+        """One for each tool, named after its first shape."""
+        held = self.held if isinstance(self.held, Mapping) else {self.spec.tool: self.held}
+        payloads = self.payload if isinstance(self.payload, Mapping) else {self.spec.tool: self.payload}
+        if unknown := {*held, *payloads} - {*self.spec.tools}:
+            raise ValueError(f"{self.spec.name} has no tool {min(unknown)!r} to load")
+        loads: list[Load] = []
+        for tool in self.spec.tools:
+            own = held.get(tool) or ()
+            shapes = [own] if isinstance(own, Obstacle) else own
+            name = shapes[0].name if shapes else ""
+            if name and name in (load.name for load in loads):
+                name = f"{name} in {tool}"
+            loads.append(Load(tool, name, shapes, payloads.get(tool, 0.0)))
+        return loads
 
 
 PLAIN = Demands()

@@ -1,10 +1,10 @@
 """Distances between an arm's links and what is around them, by pinocchio and coal alone."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from copy import copy
 from functools import cache, cached_property, partial
 from heapq import heappop, heappush
-from itertools import compress, product
+from itertools import combinations, compress, product
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -13,16 +13,16 @@ import coal
 import numpy as np
 import pinocchio as pin
 from franka import CYCLE, Capsule
+from mesh_or_cloud import MeshOrCloud
 from outlines import box_corners, outer_points
 from problem_file import Obstacle, Placement
 from scipy.spatial import ConvexHull
-from soups import Soup
 
 Pairs = frozenset[frozenset[str]]
 
 
 class Gap(NamedTuple):
-    """How far `link` is from an obstacle, or from a link nearer the base, at one sample. Negative is overlap."""
+    """How far `link` is from an obstacle, or from a link earlier in the tree, at one sample. Negative is overlap."""
 
     metres: float
     sample: int
@@ -79,12 +79,19 @@ def disabled_pairs(srdf: Path) -> Pairs:
     return frozenset(frozenset((entry.attrib["link1"], entry.attrib["link2"])) for entry in entries)
 
 
-def _with_plain_joints(urdf: Path, moving: Container[str] | None) -> str:
+def parsed(urdf: Path | str) -> ElementTree.Element:
+    """A URDF's file, or its text."""
+    return ElementTree.fromstring(urdf) if isinstance(urdf, str) else ElementTree.parse(urdf).getroot()
+
+
+def _with_plain_joints(urdf: Path | str, moving: Container[str] | None) -> str:
     """So that each joint has one coordinate. Any that is not `moving` is fixed at zero.
 
     A URDF with no collision shapes gets its visual ones.
     """
-    root = ElementTree.parse(urdf).getroot()
+    root = parsed(urdf)
+    if root.findall(".//capsule"):
+        root.set("version", "1.1")  # Or the parser drops them.
     for joint in root.findall("joint[@type='continuous']"):
         joint.set("type", "revolute")
         ElementTree.SubElement(joint, "limit", effort="0", velocity="0")
@@ -97,19 +104,24 @@ def _with_plain_joints(urdf: Path, moving: Container[str] | None) -> str:
 
 
 class Arm:
-    """A URDF's kinematics and collision shapes. Configurations include the fingers."""
+    """A URDF's kinematics and collision shapes. Configurations have a value for every joint that is not fixed."""
 
     def __init__(
         self,
-        urdf: Path,
+        urdf: Path | str,
         ignored: Pairs,
         packages: Iterable[Path],
         moving: Container[str] | None = None,
         *,
+        still: Container[str] = (),
         hulls: bool = True,
     ) -> None:
-        """With `hulls` a mesh counts as its convex hull."""
+        """The `still` joints keep one position along a path. With `hulls` a mesh counts as its convex hull."""
         self.model = pin.buildModelFromXML(text := _with_plain_joints(urdf, moving))
+        self.carriers = [0]  # For each joint, the nearest at or above it that moves along a path. 0 is the base.
+        for joint in range(1, self.model.njoints):
+            is_still = self.model.names[joint] in still
+            self.carriers.append(self.carriers[self.model.parents[joint]] if is_still else joint)
         self.shapes = pin.GeometryModel()
         self.pieces: list[Piece] = []
         drawn = pin.buildGeomFromUrdfString(self.model, text, pin.COLLISION, package_dirs=list(map(str, packages)))
@@ -122,21 +134,28 @@ class Arm:
                 shape.geometry.buildConvexHull(True, "Qt")
                 shape.geometry = shape.geometry.convex
             self._add(shape, self.model.frames[shape.parentFrame].name)
-        self.shapes.addAllCollisionPairs()
-        for first, second in [(pair.first, pair.second) for pair in self.shapes.collisionPairs]:
-            if {self.pieces[first].link, self.pieces[second].link} in ignored:
-                self.shapes.removeCollisionPair(pin.CollisionPair(first, second))
+        for first, second in combinations(range(len(self.pieces)), 2):
+            if {self.pieces[first].link, self.pieces[second].link} not in ignored:
+                self._pair(first, second)
 
-    def holding(self, held: Obstacle, frame: str, pose: pin.SE3) -> "Arm":
-        """The arm with one more link, at `pose` in a frame. Only the links beyond that frame's joint may touch it."""
+    def holding(self, name: str, held: Collection[Obstacle], frame: str, offset: pin.SE3) -> "Arm":
+        """The arm with one more link, of shapes placed from `offset` in a frame. It may touch only that hand."""
         arm = copy(self)
         arm.shapes = self.shapes.copy()
         arm.pieces = self.pieces.copy()
-        arm._attach(held.name, solid(held), frame, pose)
-        for other, piece in enumerate(self.pieces):
-            if piece.joint < arm.pieces[-1].joint:
-                arm.shapes.addCollisionPair(pin.CollisionPair(other, len(self.pieces)))
+        for shape in held:
+            arm._attach(name, solid(shape), frame, offset * transform(shape.placement))
+        for other, own in product(range(len(self.pieces)), range(len(self.pieces), len(arm.pieces))):
+            arm._pair(other, own)
         return arm
+
+    def carrier(self, piece: Piece) -> int:
+        return self.carriers[piece.joint]
+
+    def _pair(self, first: int, second: int) -> None:
+        """Have two pieces checked against each other, if a path can move them apart."""
+        if self.carrier(self.pieces[first]) != self.carrier(self.pieces[second]):
+            self.shapes.addCollisionPair(pin.CollisionPair(first, second))
 
     def as_capsules(self, prefix: str, capsules: Iterable[Capsule], pairs: Iterable[tuple[int, int]]) -> "Arm":
         """The same joints, with each capsule as a link of its own."""
@@ -180,14 +199,14 @@ class Arm:
 
     def gaps(
         self,
-        obstacles: Iterable[Obstacle | Soup],
+        obstacles: Iterable[Obstacle | MeshOrCloud],
         path: np.ndarray,
         under: float,
         *,
         self_under: float | None = None,
         headway: float = 0.0,
     ) -> list[Gap]:
-        """Every gap below `under` at any row of `path`. Links that are fixed to the base may touch obstacles.
+        """Every gap below `under` at any row of `path`. Links that a path cannot move may touch obstacles.
 
         `self_under` takes its place between links. With a `headway` the rows are a cycle apart, and every gap to an
         obstacle that some point of the link could cover in that time is also given.
@@ -207,16 +226,16 @@ class Arm:
             more = np.maximum(headway * speed - least, 0)
             return Watch(least + more, travel + np.abs(np.diff(more, prepend=more[0])).cumsum())
 
-        moving = [index for index, piece in enumerate(self.pieces) if piece.joint]
+        moving = [index for index, piece in enumerate(self.pieces) if self.carrier(piece)]
         farthest = {index: watch(index, 0, True).under.max() if headway else under for index in moving}
         found = self._convex_gaps(*self._among(obstacles, joints, farthest), path, watch)
-        for (number, soup), index in product(enumerate(obstacles), moving):
-            if isinstance(soup, Soup):
+        for (number, obstacle), index in product(enumerate(obstacles), moving):
+            if isinstance(obstacle, MeshOrCloud):
                 piece, shape = self.pieces[index], self.shapes.geometryObjects[index]
                 poses = joints[piece.joint] @ shape.placement.homogeneous
-                near = soup.gaps(shape.geometry, piece.planes, poses, *watch(index, 0, True))
+                near = obstacle.gaps(shape.geometry, piece.planes, poses, *watch(index, 0, True))
                 found += [
-                    Gap(metres, sample, piece.link, soup.name, True, (number, item), point)
+                    Gap(metres, sample, piece.link, obstacle.name, True, (number, item), point)
                     for metres, sample, item, point in near
                 ]
         return found
@@ -231,7 +250,7 @@ class Arm:
         """A pair is not measured again until one has moved enough, as the other sees it, for so small a gap."""
         names = [piece.link for piece in self.pieces] + [one.name for one in shapes.geometryObjects][len(self.pieces) :]
         parts = [()] * len(self.pieces) + [(number,) for number in numbers]
-        carriers = [shape.parentJoint for shape in shapes.geometryObjects]
+        carriers = [self.carriers[shape.parentJoint] for shape in shapes.geometryObjects]
         pairs = [sorted((pair.first, pair.second), key=carriers.__getitem__) for pair in shapes.collisionPairs]
         data, state, found = self.model.createData(), pin.GeometryData(shapes), []
         due, sample = [(0, index) for index in range(len(pairs))], -1
@@ -260,7 +279,7 @@ class Arm:
         return coal.distance(*ends[0], *ends[1], coal.DistanceRequest(), coal.DistanceResult())
 
     def _among(
-        self, obstacles: list[Obstacle | Soup], joints: list[np.ndarray], under: dict[int, float]
+        self, obstacles: list[Obstacle | MeshOrCloud], joints: list[np.ndarray], under: dict[int, float]
     ) -> tuple[pin.GeometryModel, list[int]]:
         """The arm's shapes and then the primitives, and which of the obstacles those are.
 
@@ -272,7 +291,7 @@ class Arm:
         middles = np.array([(joints[joint].reshape(-1, 4) @ ball).reshape(-1, 4).T for joint, ball in balls])
         reach = np.linalg.norm(corners[:, 0] - corners[:, -1], axis=1) / 2 + list(under.values())
         for number, obstacle in enumerate(obstacles):
-            if isinstance(obstacle, Soup):
+            if isinstance(obstacle, MeshOrCloud):
                 continue
             pose, shape = transform(obstacle.placement), solid(obstacle)
             added = shapes.addGeometryObject(pin.GeometryObject(obstacle.name, 0, pose, shape))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pinocchio as pin
-from soups import Soup
+from mesh_or_cloud import MeshOrCloud
 from specs import SHIPPED
 from trials import Rng, Trial
 
@@ -90,7 +90,7 @@ def _shards(case: Case, rng: Rng) -> Trial | None:
     if not corners:
         return None
     mesh = cnp.Mesh.from_triangles(np.vstack(corners), np.arange(3 * len(corners)).reshape(-1, 3))
-    return Trial(bare, case.goal, {"scene": cnp.Scene([mesh])}, Soup("mesh", np.array(corners)))
+    return Trial(bare, case.goal, {"scene": cnp.Scene([mesh])}, MeshOrCloud("mesh", np.array(corners)))
 
 
 def _specks(case: Case, rng: Rng) -> Trial | None:
@@ -99,7 +99,7 @@ def _specks(case: Case, rng: Rng) -> Trial | None:
     if not len(points := np.array([place.position for place in _grazed_places(bare, rng, 6)])):
         return None
     cloud = cnp.PointCloud(np.repeat(points, 20, axis=0), 0.0)
-    return Trial(bare, case.goal, {"scene": cnp.Scene([cloud])}, Soup("cloud", points[:, None]))
+    return Trial(bare, case.goal, {"scene": cnp.Scene([cloud])}, MeshOrCloud("cloud", points[:, None]))
 
 
 def _together(case: Case, rng: Rng) -> Trial:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from gaps import Arm, Gap, placed, rates, solid, transform
+from mesh_or_cloud import MeshOrCloud
 from outlines import distances
 from problem_file import Obstacle
-from soups import Soup
 
 CRAWL = 0.2  # m/s
 _SPEED_PRECISION = 5e-4  # m/s, of differences of positions.
@@ -15,7 +15,7 @@ _GAP_PRECISION = 1e-5
 
 
 def headway_lapse(
-    arm: Arm, path: np.ndarray, obstacles: Sequence[Obstacle | Soup], gaps: list[Gap], headway: float
+    arm: Arm, path: np.ndarray, obstacles: Sequence[Obstacle | MeshOrCloud], gaps: list[Gap], headway: float
 ) -> str | None:
     """The worst, if any. `gaps` are all those to obstacles that some point of a link could cover within the headway.
 
@@ -39,7 +39,7 @@ def headway_lapse(
 
 
 def _measured(
-    gaps: list[Gap], poses: np.ndarray, outline: np.ndarray, obstacle: Obstacle | Soup | None
+    gaps: list[Gap], poses: np.ndarray, outline: np.ndarray, obstacle: Obstacle | MeshOrCloud | None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The gaps and the speeds of points of one link, with a row for each of `gaps`. `poses` are those of its joint."""
     samples = [gap.sample for gap in gaps]

@@ -1,4 +1,4 @@
-"""Plan generated problems for every shipped robot and feature, and check each motion with pinocchio and coal.
+"""Plan generated problems for the shipped robots, alone and composed, and check each motion with pinocchio and coal.
 
 Each problem gets a timeout of 1 to 250 ms, and is "late" if it takes over 10% and 5 ms more. "lapses" are safe motions
 that miss one of cnp_planner's margins. Results are kept in --out batch by batch, so the same command carries on after
@@ -19,6 +19,7 @@ from time import thread_time
 from typing import Any
 
 import numpy as np
+from cells import CELLS
 from hazards import HAZARDS
 from specs import SHIPPED
 from trials import FEATURES, Trial, judged, timed
@@ -27,7 +28,7 @@ import cnp_planner as cnp
 from cnp_planner.learning.problems import cases
 from cnp_planner.learning.scenes import FAMILIES, HELD_OUT
 
-KINDS = FEATURES | HAZARDS
+KINDS = FEATURES | HAZARDS | CELLS
 SIZES = {"mesh": 5, "cloud": 5, "tilt": 25, "plain": 200, "grazing": 200}  # Of a batch: some are slow to make or check.
 SIZE = 50
 TIMEOUTS = (0.001, 0.01, 0.05, 0.05, 0.25)

@@ -1,11 +1,13 @@
 """What the checker holds an arm to: its maker's files and limits."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from math import pi
 from pathlib import Path
+from typing import NamedTuple
 
 import franka
 import numpy as np
@@ -14,15 +16,23 @@ from gaps import Arm, disabled_pairs
 import cnp_planner as cnp
 
 
+class Linkage(NamedTuple):
+    """A joint that leads to no tool is at multiplier * q[driver] + offset."""
+
+    driver: int
+    multiplier: float
+    offset: float
+
+
 @dataclass(frozen=True, eq=False)
 class Spec:
     """Each array has a value for each of `joints`."""
 
     name: str
-    urdf: Path
+    urdf: Path | str  # A file, or its text.
     tool: str
     joints: tuple[str, ...]
-    fingers: dict[str, float]
+    fingers: dict[str, float]  # The joints that stand still in a plan, and their default positions.
     lower: np.ndarray
     upper: np.ndarray
     velocity: np.ndarray
@@ -33,37 +43,46 @@ class Spec:
     packages: tuple[Path, ...] = (franka.PACKAGES,)
     hulls: bool = True  # Whether a link's mesh counts as its convex hull.
     nested: frozenset[frozenset[str]] = frozenset()  # But not in these pairs.
-    has_capsules: bool = False  # Whether Franka's controller watches it.
+    frankas: tuple[str, ...] = ()  # What begins the links' names, for each arm that Franka's controller watches.
     fixtures: frozenset[str] = frozenset()  # Links on the base that count as obstacles.
     ramps: np.ndarray | None = None  # For each firmware, rows of the lower and upper ends, a and b. See `top_speeds`.
-    tool_speed: float = np.inf
+    tool_speeds: dict[str, float] = field(default_factory=dict)  # The limit of each frame that has one.
     torque_rate: np.ndarray | float = np.inf
     mimics: list[tuple[int, int, float, float]] = field(default_factory=list)  # Joint, driver, multiplier, offset.
+    other_tools: tuple[str, ...] = ()
+    linkages: dict[str, Linkage] = field(default_factory=dict)
+    locked: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def tools(self) -> tuple[str, ...]:
+        return self.tool, *self.other_tools
 
     @cached_property
     def arm(self) -> Arm:
-        arm = Arm(self.urdf, self.ignored, self.packages, {*self.joints, *self.fingers}, hulls=self.hulls)
+        still = {*self.fingers, *self.locked}
+        movable = {*self.joints, *self.linkages, *still}
+        arm = Arm(self.urdf, self.ignored, self.packages, movable, still=still, hulls=self.hulls)
         arm.nested = self.nested
         arm.fixtures = self.fixtures
         return arm
 
     @cached_property
-    def capsules(self) -> Arm:
-        """The arm as Franka's controller sees it."""
-        return self.arm.as_capsules(f"{self.name}_", franka.CAPSULES, franka.CAPSULE_PAIRS)
+    def capsules(self) -> list[Arm]:
+        """Each Franka arm as its own controller sees it."""
+        return [self.arm.as_capsules(prefix, franka.CAPSULES, franka.CAPSULE_PAIRS) for prefix in self.frankas]
 
-    @cached_property
-    def columns(self) -> list[int]:
-        """Of the arm's joints and then the fingers, among all the URDF's."""
-        return [self.arm.model.getJointId(name) - 1 for name in (*self.joints, *self.fingers)]
+    def columns(self, joints: Iterable[str]) -> list[int]:
+        """Of these joints, among all the URDF's."""
+        return [self.arm.model.getJointId(name) - 1 for name in joints]
 
-    def path(self, q: np.ndarray, fingers: tuple[float, ...] | list[float] | None = None) -> np.ndarray:
-        """Rows of the arm's positions, as rows of all the URDF's joints."""
-        path, fingers = (
-            np.zeros((len(q), self.arm.model.nq)),
-            list(self.fingers.values() if fingers is None else fingers),
-        )
-        path[:, self.columns] = np.column_stack([q, np.tile(fingers, (len(q), 1))])
+    def path(self, q: np.ndarray, fingers: Sequence[float] | None = None) -> np.ndarray:
+        """Rows of the planned joints' positions, as rows of all the URDF's joints."""
+        path = np.zeros((len(q), self.arm.model.nq))
+        path[:, self.columns(self.joints)] = q
+        path[:, self.columns(self.fingers)] = list(self.fingers.values() if fingers is None else fingers)
+        path[:, self.columns(self.locked)] = list(self.locked.values())
+        for column, linkage in zip(self.columns(self.linkages), self.linkages.values(), strict=True):
+            path[:, column] = linkage.multiplier * q[:, linkage.driver] + linkage.offset
         return path
 
     def top_speeds(self, q: np.ndarray, qd: np.ndarray) -> np.ndarray:
@@ -81,11 +100,12 @@ def _franka(
 ) -> Spec:
     joints = tuple(f"{name}_joint{number}" for number in range(1, 8))
     fingers = {f"{name}_finger_joint{number}": 0.04 for number in (1, 2)}
+    tool = f"{name}_hand_tcp"
     lower, upper, velocity, acceleration, jerk = limits
     return Spec(
-        name, urdf, f"{name}_hand_tcp", joints, fingers, lower, upper, velocity, acceleration, jerk, franka.TORQUE,
-        disabled_pairs(srdf), (franka.PACKAGES, urdf.parent), has_capsules=True, ramps=ramps,
-        tool_speed=tool_speed, torque_rate=franka.TORQUE_RATE,
+        name, urdf, tool, joints, fingers, lower, upper, velocity, acceleration, jerk, franka.TORQUE,
+        disabled_pairs(srdf), (franka.PACKAGES, urdf.parent), frankas=(f"{name}_",), ramps=ramps,
+        tool_speeds={tool: tool_speed}, torque_rate=franka.TORQUE_RATE,
     )  # fmt: skip
 
 
@@ -141,20 +161,27 @@ SHIPPED = {spec.name: spec for spec in (PANDA, FR3, UR5)}
 
 def imported(robot: cnp.Robot, urdf: Path, packages: list[Path]) -> Spec:
     """An arm's own URDF with its real meshes, under the limits and the pairs that the importer chose."""
-    links, limits, index = [body.name for body in robot.bodies], robot.limits, robot.joint_names.index
+    links = [body.name for body in robot.bodies]
     checked = {frozenset((links[a], links[b])) for a, b in robot.pairs}
-    ignored = {frozenset((a, b)) for a in links for b in links} - checked | set(map(frozenset, robot.fixtures.allowed))
+    ignored = set(map(frozenset, product(links, links))) - checked
+    ignored |= set(map(frozenset, robot.fixtures.allowed))
     for guest, host in reversed(re.findall(r"(\S+) into ([^\s,]+)", " ".join(robot.notes))):  # Links that were merged.
         ignored |= {pair - {host} | {guest} for pair in ignored if host in pair}
-    joints = {frame.name: min(frame.parentJoint, len(robot.joint_names)) for frame in robot.model.frames}
-    ignored |= {frozenset((a, b)) for a in joints for b in joints if joints[a] == joints[b]}  # No plan moves these.
-    mimics = [
-        (index(m.joint), index(m.driver), m.multiplier, m.offset) for m in robot.mimics if m.joint in robot.joint_names
-    ]
-    fixtures = frozenset(robot.fixtures.names)
+    index = robot.joint_names.index
+    geared = {
+        m.joint: Linkage(index(m.driver), m.multiplier, m.offset) for m in robot.mimics if m.driver in robot.joint_names
+    }
+    limits = robot.limits
     return Spec(
         robot.name, urdf, robot.tool, robot.joint_names, dict(zip(robot.finger_names, robot.fingers, strict=True)),
         limits.lower, limits.upper, limits.velocity, limits.acceleration, limits.jerk, limits.effort,
-        frozenset(ignored), tuple(packages), hulls=False, mimics=mimics, fixtures=fixtures,
-        tool_speed=robot.max_tool_speed, torque_rate=np.inf if robot.torque_rate is None else robot.torque_rate,
+        frozenset(ignored), tuple(packages),
+        hulls=False,
+        fixtures=frozenset(robot.fixtures.names),
+        tool_speeds=dict.fromkeys(robot.tools, robot.max_tool_speed),
+        torque_rate=np.inf if robot.torque_rate is None else robot.torque_rate,
+        mimics=[(index(joint), *gear) for joint, gear in geared.items() if joint in robot.joint_names],
+        other_tools=robot.other_tools,
+        linkages={joint: geared[joint] for joint in robot.linkage_names},
+        locked=robot.locked,
     )  # fmt: skip

@@ -3,8 +3,9 @@
 import franka
 import numpy as np
 import pinocchio as pin
-from demands import Demands
-from gaps import solid, transform
+from demands import Demands, Load
+from gaps import placed, solid, transform
+from outlines import box_corners
 from specs import Spec
 
 
@@ -21,21 +22,33 @@ def torque_rate_share(torques: np.ndarray, spec: Spec) -> float:
 def needed_torques(model: pin.Model, path: np.ndarray, demands: Demands) -> np.ndarray:
     """A row for all but the first and last of positions that are a controller's cycle apart."""
     spec = demands.spec
-    model, tool = model.copy(), model.frames[model.getFrameId(spec.tool, pin.BODY)]
-    model.inertias[tool.parentJoint] += (tool.placement * demands.tool).act(_payload(demands))
-    qd, qdd = (path[2:] - path[:-2]) / (2 * franka.CYCLE), np.diff(path, 2, axis=0) / franka.CYCLE**2
+    model = model.copy()
+    for load in demands.loads:
+        tool = model.frames[model.getFrameId(load.tool, pin.BODY)]
+        model.inertias[tool.parentJoint] += (tool.placement * demands.tool).act(_payload(load))
+    qd = (path[2:] - path[:-2]) / (2 * franka.CYCLE)
+    qdd = np.diff(path, 2, axis=0) / franka.CYCLE**2
     torques = pin.rneaInParallel(1, pin.ModelPool(model, 1), path[1:-1].T, qd.T, qdd.T).reshape(model.nv, -1)
-    torques = torques[spec.columns[: len(spec.joints)]]
+    planned = torques[spec.columns(spec.joints)]
     for joint, driver, multiplier, _ in spec.mimics:
-        torques[driver], torques[joint] = torques[driver] + multiplier * torques[joint], 0.0
-    return torques.T
+        planned[driver] += multiplier * planned[joint]
+        planned[joint] = 0.0
+    for column, linkage in zip(spec.columns(spec.linkages), spec.linkages.values(), strict=True):
+        planned[linkage.driver] += linkage.multiplier * torques[column]
+    return planned.T
 
 
-def _payload(demands: Demands) -> pin.Inertia:
-    """The uniform box around what is held, or else a point at the tool."""
-    if not demands.held:
-        return pin.Inertia(demands.payload, np.zeros(3), np.zeros((3, 3)))
-    shape = solid(demands.held)
-    shape.computeLocalAABB()
-    sides = shape.aabb_local.max_ - shape.aabb_local.min_
-    return transform(demands.held.placement).act(pin.Inertia.FromBox(demands.payload, *sides.tolist()))
+def _payload(load: Load) -> pin.Inertia:
+    """The uniform box around what is held, or else a point at the tool. Around one shape, it turns with the shape."""
+    if not load.shapes:
+        return pin.Inertia(load.payload, np.zeros(3), np.zeros((3, 3)))
+    poses = [transform(shape.placement) for shape in load.shapes]
+    frame = poses[0] if len(poses) == 1 else pin.SE3.Identity()
+    corners = np.vstack([
+        placed(box_corners(solid(shape)), frame.actInv(pose).homogeneous)
+        for shape, pose in zip(load.shapes, poses, strict=True)
+    ])  # fmt: skip
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    box = pin.Inertia.FromBox(load.payload, *(high - low).tolist())
+    box.lever = (low + high) / 2
+    return frame.act(box)

@@ -1,6 +1,6 @@
 """Generated problems for each feature of `plan`. The checker, not the planner, decides that their ends are valid."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -11,8 +11,8 @@ import surfaces
 from demands import Demands
 from franka import CYCLE
 from generated import obstacles_of
+from mesh_or_cloud import MeshOrCloud
 from problem_file import Obstacle
-from soups import Soup
 from specs import PANDA, SHIPPED, Spec
 from torques import needed_torques, torque_share
 
@@ -32,12 +32,13 @@ class Trial(NamedTuple):
     case: Case
     goal: Any
     options: dict[str, Any]
-    soup: Soup | None = None  # The checker's copy of a scene in `options`.
+    surface: MeshOrCloud | None = None  # The checker's copy of a scene in `options`.
     scene_seconds: float = 0.0  # To make that scene.
+    spec: Spec | None = None  # Of a robot that is not shipped.
 
     @property
-    def obstacles(self) -> Sequence[Obstacle | Soup]:
-        return [self.soup] if self.soup else obstacles_of(self.case.scene)
+    def obstacles(self) -> Sequence[Obstacle | MeshOrCloud]:
+        return [self.surface] if self.surface else obstacles_of(self.case.scene)
 
     @property
     def demands(self) -> Demands:
@@ -45,8 +46,21 @@ class Trial(NamedTuple):
         if "tool" in fields:
             fields["tool"] = pin.SE3(fields["tool"].matrix)
         if "holding" in self.options:
-            fields["held"] = obstacles_of(cnp.Scene([self.options["holding"]]))[0]
-        return Demands(**fields, spec=SHIPPED.get(self.case.robot.name, PANDA))
+            fields["held"] = _by_tool(_held_obstacles, self.options["holding"])
+        return Demands(**fields, spec=self.spec or SHIPPED.get(self.case.robot.name, PANDA))
+
+
+def _by_tool(convert: Callable[[Any], Any], value: Any) -> Any:
+    """Convert one tool's value, or each in a dict by tool."""
+    return {tool: convert(own) for tool, own in value.items()} if isinstance(value, Mapping) else convert(value)
+
+
+def _held_obstacles(held: Any) -> Sequence[Obstacle]:
+    return obstacles_of(cnp.Scene(held if isinstance(held, Sequence) else [held]))
+
+
+def _target(goal: cnp.Pose | cnp.PositionGoal) -> checker.Target:
+    return np.asarray(goal.position) if isinstance(goal, cnp.PositionGoal) else pin.SE3(goal.matrix)
 
 
 def trials(feature: str, seed: int, spec: Spec = PANDA) -> Iterator[Trial]:
@@ -56,15 +70,18 @@ def trials(feature: str, seed: int, spec: Spec = PANDA) -> Iterator[Trial]:
 
 def judged(trial: Trial, trajectory: cnp.Trajectory, spec: Spec | None = None) -> tuple[list[str], list[str]]:
     """The faults and the lapses. `spec` is for an arm that is not shipped."""
-    q, demands = trajectory.sample(CYCLE).q, trial.demands._replace(spec=spec) if spec else trial.demands
+    q = trajectory.sample(CYCLE).q
+    demands = trial._replace(spec=spec or trial.spec).demands
     demands = demands._replace(least_gap=trajectory.least_gap, least_self_gap=trajectory.least_self_gap)
     if "qd0" in trial.options:  # A moving start may lack the headway that is asked for.
         demands = demands._replace(headway=trajectory.headway)
     goal = trial.goal[trajectory.goal_index] if isinstance(trial.goal, list) else trial.goal
-    target = np.asarray(goal.position) if isinstance(goal, cnp.PositionGoal) else pin.SE3(goal.matrix)
+    if isinstance(goal, Mapping):
+        demands = demands._replace(guided=list(goal))
     clearance = trial.options.get("clearance", checker.CLEARANCE)
-    verdict = checker.check_motion(q, trial.obstacles, list(demands.spec.fingers.values()), clearance, demands)
-    return [*checker.missed_ends(q, trial.case.q0, target, demands), *verdict.faults], verdict.lapses
+    verdict = checker.check_motion(q, trial.obstacles, trajectory.fingers, clearance, demands)
+    missed = checker.missed_ends(q, trial.case.q0, _by_tool(_target, goal), demands)
+    return [*missed, *verdict.faults], verdict.lapses
 
 
 def timed(trial: Trial, timeout: float) -> tuple[cnp.Trajectory | str, float]:
@@ -89,7 +106,7 @@ def _held(case: Case, rng: Rng) -> Trial | None:
         cnp.Capsule(radius, height / 2, **label),
         cnp.Sphere(radius, **label),
     ]
-    return _if_valid(Trial(case, case.goal, {"holding": shapes[rng.integers(len(shapes))], "payload": 0.0}))
+    return if_valid(Trial(case, case.goal, {"holding": shapes[rng.integers(len(shapes))], "payload": 0.0}))
 
 
 def _placed(case: Case, rng: Rng) -> Trial | None:
@@ -104,11 +121,11 @@ def _placed(case: Case, rng: Rng) -> Trial | None:
         cnp.Box((0.15, 0.15, 0.01), pose=end @ below, name=name) for end, name in zip(ends, SUPPORTS, strict=True)
     ]
     options = {"holding": parts[rng.integers(2)], "payload": 0.0}
-    return _if_valid(Trial(case._replace(scene=case.scene.add(*plates)), case.goal, options))
+    return if_valid(Trial(case._replace(scene=case.scene.add(*plates)), case.goal, options))
 
 
 def _payload(case: Case, rng: Rng) -> Trial | None:
-    return _if_valid(Trial(case, case.goal, {"payload": PAYLOAD}))
+    return if_valid(Trial(case, case.goal, {"payload": PAYLOAD}))
 
 
 def _approach(case: Case, rng: Rng) -> Trial | None:
@@ -144,7 +161,7 @@ def _tilt(case: Case, rng: Rng) -> Trial | None:
         q0 = cnp.inverse_kinematics(start, scene=case.scene, robot=case.robot, holding=cube)
     except cnp.PlanningError:
         return None
-    return _if_valid(Trial(case._replace(q0=q0), case.goal, {"holding": cube, "payload": 0.0, "max_tilt": TILT}))
+    return if_valid(Trial(case._replace(q0=q0), case.goal, {"holding": cube, "payload": 0.0, "max_tilt": TILT}))
 
 
 def _moving(case: Case, rng: Rng) -> Trial | None:
@@ -161,25 +178,30 @@ def _mesh(case: Case, rng: Rng) -> Trial | None:
     if not len(case.scene):
         return None
     vertices, faces = surfaces.triangles(obstacles_of(case.scene), ITEMS)
-    return _in_soup(case, Soup("mesh", vertices[faces]), lambda: cnp.Mesh.from_triangles(vertices, faces))
+    return _in_place_of_scene(
+        case, MeshOrCloud("mesh", vertices[faces]), lambda: cnp.Mesh.from_triangles(vertices, faces)
+    )
 
 
 def _cloud(case: Case, rng: Rng) -> Trial | None:
     if not len(case.scene):
         return None
     points = surfaces.points(obstacles_of(case.scene), ITEMS, BALL, rng)
-    return _if_valid(_in_soup(case, Soup("cloud", points[:, None], BALL), lambda: cnp.PointCloud(points, BALL)))
+    return if_valid(
+        _in_place_of_scene(case, MeshOrCloud("cloud", points[:, None], BALL), lambda: cnp.PointCloud(points, BALL))
+    )
 
 
-def _in_soup(case: Case, soup: Soup, shape: Callable[[], cnp.Mesh | cnp.PointCloud]) -> Trial:
+def _in_place_of_scene(case: Case, surface: MeshOrCloud, shape: Callable[[], cnp.Mesh | cnp.PointCloud]) -> Trial:
     began = perf_counter()
     scene = cnp.Scene([shape()])
-    return Trial(case, case.goal, {"scene": scene}, soup, perf_counter() - began)
+    return Trial(case, case.goal, {"scene": scene}, surface, perf_counter() - began)
 
 
-def _if_valid(trial: Trial) -> Trial | None:
+def if_valid(trial: Trial) -> Trial | None:
     demands, obstacles = trial.demands, trial.obstacles
-    arm, ends = checker.loaded(demands), demands.spec.path(np.array([trial.case.q0, trial.case.q_goal]))
+    arm = checker.loaded(demands)
+    ends = demands.spec.path(np.array([trial.case.q0, trial.case.q_goal]))
     for gap in arm.gaps(obstacles, ends, _LEAST_GAP):
         if (gap.link, gap.other) != ("part", SUPPORTS[gap.sample]):
             return None
@@ -202,7 +224,7 @@ def _has_line(case: Case, q: np.ndarray) -> bool:
             return False
         line.append(at)
     path = np.array(line[1:])
-    folded = spec.has_capsules and spec.capsules.gaps((), path, 0.0)
+    folded = any(capsules.gaps((), path, 0.0) for capsules in spec.capsules)
     return not (folded or arm.gaps(obstacles_of(case.scene), path, checker.CLEARANCE))
 
 

@@ -11,9 +11,9 @@ import surfaces
 from checker import check, check_motion, missed_ends, panda
 from demands import Demands, broken_constraints
 from gaps import solid
+from mesh_or_cloud import MeshOrCloud
 from outlines import distances, outer_points
 from problem_file import Obstacle, Placement, Problem
-from soups import Soup
 from specs import FR3, PANDA, UR5, Spec
 
 READY = np.array([0, -0.785, 0, -2.356, 0, 1.571, 0.785])
@@ -116,7 +116,7 @@ def lapses_of(q, obstacles=(), clearance=0.002, **demands):
 
 
 def as_mesh(*obstacles):
-    return Soup("mesh", np.take(*surfaces.triangles(obstacles, 500), axis=0))
+    return MeshOrCloud("mesh", np.take(*surfaces.triangles(obstacles, 500), axis=0))
 
 
 def there_and_back(start, end):
@@ -138,7 +138,7 @@ def test_poses_of_a_path_are_those_of_pinocchio():
 def test_a_mesh_has_the_gaps_of_its_primitive(gap, faults):
     q = swing()
     plate = plate_below(q[1000], gap)
-    mesh = Soup("plate", np.take(*surfaces.triangles([plate], 2000), axis=0))
+    mesh = MeshOrCloud("plate", np.take(*surfaces.triangles([plate], 2000), axis=0))
     assert faults_of(q, [mesh]) == faults
     assert max(check_motion(q, [mesh], FINGERS).least_gap, 0) == pytest.approx(max(gap, 0), abs=1e-5)
 
@@ -152,7 +152,7 @@ def test_a_cloud_has_the_gaps_of_its_balls():
         return {(gap.sample, gap.link): max(gap.metres, 0) for gap in gaps}
 
     assert len(expected := least(balls)) > 50
-    assert least([Soup("cloud", points[:, None], 0.004)]) == pytest.approx(expected, abs=1e-5)
+    assert least([MeshOrCloud("cloud", points[:, None], 0.004)]) == pytest.approx(expected, abs=1e-5)
 
 
 def test_what_is_held_meets_obstacles_and_the_arm():
@@ -198,7 +198,7 @@ def test_a_tight_end_excuses_no_other_triangle_or_point():
     tips = np.array([plate.placement.position for plate in plates])[:, None] + (0, 0, 0.05)
     for count, lapses in ((1, []), (2, ["clearance"])):
         assert lapses_of(q, [as_mesh(*plates[:count])], headway=0) == lapses
-        assert lapses_of(q, [Soup("cloud", tips[:count])], headway=0) == lapses
+        assert lapses_of(q, [MeshOrCloud("cloud", tips[:count])], headway=0) == lapses
 
 
 @pytest.mark.parametrize("form", [lambda plate: plate, as_mesh])
@@ -244,7 +244,7 @@ def test_allowed_pairs_are_exempt():
 
 
 @pytest.mark.parametrize(
-    "form", [lambda ball: ball, lambda ball: Soup(ball.name, np.array([[ball.placement.position]]), 0.01)]
+    "form", [lambda ball: ball, lambda ball: MeshOrCloud(ball.name, np.array([[ball.placement.position]]), 0.01)]
 )
 def test_skipping_samples_loses_no_gap_within_the_headway(form):
     path = with_fingers(swing())[700:1300]
@@ -324,7 +324,7 @@ def test_links_of_triangles_and_a_wall_in_the_urdf(tmp_path):
     q = swing()[:, :1]
     assert lapses_of(q, spec=spec, headway=0.0087) == ["headway"]
     assert lapses_of(q, spec=spec, headway=0.0084, self_clearance=0.02) == []
-    post = Soup("post", np.array([[[0.3, 0, 0.014]]]))
+    post = MeshOrCloud("post", np.array([[[0.3, 0, 0.014]]]))
     assert lapses_of(q, [post], spec=spec, headway=0.0073) == ["headway"]
     assert lapses_of(q, [post], spec=spec, headway=0.0069) == []
 
@@ -368,14 +368,16 @@ def test_torque():
 def test_capsules_may_part_but_not_meet():
     draws = with_fingers(np.random.default_rng(0).uniform(franka.LOWER, franka.UPPER, (300, 7)))
     touching = {gap.sample for gap in panda().gaps([], draws, 0.01)}
-    folded = next(draws[gap.sample, :7] for gap in PANDA.capsules.gaps([], draws, -0.005) if gap.sample not in touching)
+    folded = next(
+        draws[gap.sample, :7] for gap in PANDA.capsules[0].gaps([], draws, -0.005) if gap.sample not in touching
+    )
     assert "capsules" in faults_of(between(READY, folded))
     assert faults_of(np.tile(folded, (5, 1))) == []
 
 
 def test_capsules_that_overlap_at_the_start_must_part_within_20_cm():
     folded = np.array([0, -0.3, 0, -3.0, 0, 1.2, 0.785])
-    assert PANDA.capsules.gaps([], with_fingers(folded[None]), -0.001)
+    assert PANDA.capsules[0].gaps([], with_fingers(folded[None]), -0.001)
     assert "capsules" not in faults_of(between(folded, READY))
     assert "capsules" in faults_of(between(folded, folded - 0.01 * JOINT[5]))
     for turn, is_fault in ((0.5, False), (1.0, True)):  # About the axis of link 1's capsule, so no deeper into it.

@@ -10,11 +10,13 @@ from scipy.spatial import cKDTree
 _STRIDE = 0.02  # Metres that the shape moves in each of the stretches that the search begins with.
 
 
-class Soup:
+class MeshOrCloud:
     """Triangles (n, 3, 3), or balls of a radius at points (n, 1, 3). A mesh is only its surface."""
 
     def __init__(self, name: str, items: np.ndarray, radius: float = 0.0) -> None:
-        self.name, self._items, self._radius = name, items, radius
+        self.name = name
+        self._items = items
+        self._radius = radius
         self._centres = np.einsum("nci->ni", items) / items.shape[1]
         spokes = items - self._centres[:, None]
         self._size = float(np.sqrt(np.einsum("nci,nci->nc", spokes, spokes).max())) + radius
