@@ -54,7 +54,8 @@ def report_contacts(pairs: list[tuple[str, str]]) -> None:
 
 def staged(trajectory: cnp.Trajectory, scene: cnp.Scene, colours: Colours, gui: bool = False) -> sim.Simulator:
     simulator = sim.Simulator(trajectory.robot, scene, holding=trajectory.holding, gui=gui)
-    for name, colour in {**colours, "panda_leftfinger": DARK, "panda_rightfinger": DARK}.items():
+    fingers = [body.name for body in trajectory.robot.bodies if body.name.endswith("finger")]
+    for name, colour in {**colours, **dict.fromkeys(fingers, DARK)}.items():
         simulator.paint(name, colour)
     return simulator
 

@@ -3,6 +3,7 @@
 It is built link by link, because the meshes of a URDF that pybullet loads are 1 mm too large, and stay so.
 """
 
+from collections.abc import Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
@@ -12,27 +13,28 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from cnp_planner.planning.hand import held_body
-from cnp_planner.planning.packing import Load, body_names
+from cnp_planner.planning.loads import Load
 from cnp_planner.sim.client import Client, pybullet
-from cnp_planner.sim.solids import BASE, NO_SHAPE, held_shapes, hull_shapes
-from cnp_planner.world.robot import Robot, frame_ids
-from cnp_planner.world.shapes import Shape
+from cnp_planner.sim.solids import BASE, NO_SHAPE, compound_shapes, held_shapes, hull_shapes, round_shapes
+from cnp_planner.world.pose import Pose
+from cnp_planner.world.robot import Body, Robot, frame_ids
 
 STAND_IN = pin.Inertia.FromSphere(0.01, 0.05)  # Added to a link with no inertia, whose joint pybullet could not move.
 PATIENT_ITERATIONS = 500  # Of the solver, whose default is too few where so light a link carries a load.
 STRONGEST = 1e9  # The effort of a motor whose limit is not known.
+MOST_LINKS = 127  # pybullet silently drops the rest.
 
 
 class Arm(NamedTuple):
     """The body's number, and pybullet's indices of its links."""
 
     body: int
-    joints: list[int]  # The arm's, then the fingers'.
-    tool: int
-    pieces: dict[int, str]  # Each convex piece of the collision model, with the name of its body.
-    fixed: set[int]  # The pieces that no joint moves.
+    joints: list[int]  # In the order of `robot.model`: the planned joints, the fingers and the linkages.
+    tools: dict[str, int]
+    pieces: dict[int, str]  # Each piece of the collision model, with the name of its body.
+    fixed: set[int]  # The pieces that a plan cannot move.
     pairs: list[tuple[int, int]]  # The pieces that can collide with each other.
-    held: int | None  # The piece that is what the hand holds.
+    held: set[int]  # The pieces that the tools hold.
     efforts: list[float]  # The limit of each joint's motor.
 
 
@@ -45,37 +47,66 @@ class _Link(NamedTuple):
     inertia: pin.Inertia = pin.Inertia.Zero()
 
 
-def add_arm(client: Client, robot: Robot, load: Load) -> Arm:
-    model, ids = robot.model, frame_ids(robot.model)
-    frame = model.frames[ids[robot.tool]]
-    tool = _Link(frame.parentJoint, frame.placement * pin.SE3(load.offset.matrix) if load.offset else frame.placement)
-    solids = []
-    for part in robot.bodies:
-        frame = model.frames[ids[part.name]]
-        for hull in part.hulls:
-            solids.append((part.name, _Link(frame.parentJoint, frame.placement, hull_shapes(client, hull))))
-    if load.holding:
-        name = body_names(robot, load.holding)[len(robot.bodies)]
-        solids.append((name, _held_link(client, tool, load.holding, load.payload)))
-    else:
-        tool = tool._replace(inertia=pin.Inertia(load.payload, np.zeros(3), np.zeros((3, 3))))
-    moving = [_moving_link(model, joint) for joint in range(1, model.njoints)]
-    body, indices = _assemble(client, [*moving, tool, *(link for _, link in solids)])
+class _Solid(NamedTuple):
+    """A link of the robot or a tool's load, and the pybullet links that give it its shape."""
+
+    name: str
+    joint: int
+    pieces: list[_Link]
+
+
+def add_arm(client: Client, robot: Robot, loads: Sequence[Load], offset: Pose | None) -> Arm:
+    """There is a load for each of the robot's tools. `offset` moves the tool's frame."""
+    model = robot.model
+    frames = {name: model.frames[index] for name, index in frame_ids(model).items()}
+    joints = [_moving_link(model, joint) for joint in range(1, model.njoints)]
+    tools = [_tool_link(frames[tool], offset, load) for tool, load in zip(robot.tools, loads, strict=True)]
+    held = [_held_solid(client, tool, load) for tool, load in zip(tools, loads, strict=True) if load.shapes]
+    room = MOST_LINKS - len(joints) - len(tools) - sum(len(solid.pieces) for solid in held)
+    if len(robot.bodies) > room:
+        raise ValueError(f"cannot simulate {robot.name!r}: it has over {MOST_LINKS} joints, links and held shapes")
+    is_crowded = sum(len(part.hulls) for part in robot.bodies) > room
+    solids = [_link_solid(client, part, frames[part.name], is_crowded) for part in robot.bodies] + held
+
+    body, indices = _assemble(client, [*joints, *tools, *(piece for solid in solids for piece in solid.pieces)])
     if any(_is_missing(model.inertias[joint]) for joint in range(1, model.njoints)):
         client.setPhysicsEngineParameter(numSolverIterations=PATIENT_ITERATIONS)
 
-    pieces = {piece: name for piece, (name, _) in zip(indices[model.nv + 1 :], solids, strict=True)}
-    carriers = {piece: link.parent for piece, (_, link) in zip(pieces, solids, strict=True)}
-    held = indices[-1] if load.holding else None
-    own = {piece: name for piece, name in pieces.items() if piece != held}
-    of_body = [[piece for piece, name in own.items() if name == part.name] for part in robot.bodies]
-    pairs = [pair for i, j in robot.pairs for pair in product(of_body[i], of_body[j])]
-    if held is not None:
-        pairs += [(piece, held) for piece, joint in carriers.items() if joint < tool.parent]
+    unclaimed = iter(indices)
+    joint_indices = [next(unclaimed) for _ in joints]
+    tool_indices = {tool: next(unclaimed) for tool in robot.tools}
+    groups = [[next(unclaimed) for _ in solid.pieces] for solid in solids]
+    pieces = {piece: solid.name for solid, group in zip(solids, groups, strict=True) for piece in group}
+    carriers = [_carrier(robot, solid.joint) for solid in solids]
+    pairs = [pair for i, j in _solid_pairs(robot, carriers) for pair in product(groups[i], groups[j])]
     for pair in sorted({*combinations(pieces, 2)} - {*pairs}):
         client.setCollisionFilterPair(body, body, *pair, False)
-    fixed = {piece for piece, joint in carriers.items() if joint == 0}
-    return Arm(body, indices[: model.nv], indices[model.nv], pieces, fixed, pairs, held, _efforts(robot))
+    return Arm(
+        body=body,
+        joints=joint_indices,
+        tools=tool_indices,
+        pieces=pieces,
+        fixed={piece for group, carrier in zip(groups, carriers, strict=True) if carrier == 0 for piece in group},
+        pairs=pairs,
+        held={piece for group in groups[len(robot.bodies) :] for piece in group},
+        efforts=_efforts(robot),
+    )
+
+
+def _carrier(robot: Robot, joint: int) -> int:
+    """The nearest joint at or above this one that moves in a plan."""
+    while robot.model.names[joint] in robot.finger_names:
+        joint = robot.model.parents[joint]
+    return joint
+
+
+def _solid_pairs(robot: Robot, carriers: list[int]) -> list[tuple[int, int]]:
+    """The robot's own pairs, and each load with all that does not move as one with it. Loads follow the bodies."""
+    loads = range(len(robot.bodies), len(carriers))
+    return [
+        *robot.pairs,
+        *((other, load) for load in loads for other in range(load) if carriers[other] != carriers[load]),
+    ]
 
 
 def _efforts(robot: Robot) -> list[float]:
@@ -84,25 +115,59 @@ def _efforts(robot: Robot) -> list[float]:
     followers = {mimic.joint for mimic in robot.mimics}
     return [
         limit if 0 < limit < STRONGEST and name not in followers else STRONGEST
-        for name, limit in zip((*robot.joint_names, *robot.finger_names), limits, strict=True)
+        for name, limit in zip((*robot.joint_names, *robot.finger_names, *robot.linkage_names), limits, strict=True)
     ]
 
 
-def _held_link(client: Client, tool: _Link, shape: Shape, mass: float) -> _Link:
+def _link_solid(client: Client, part: Body, frame: pin.Frame, is_crowded: bool) -> _Solid:
+    """A piece for each hull, or the exact shape in it. Where that would be too many, one piece of all the hulls."""
+    joint = frame.parentJoint
+    if is_crowded:
+        return _Solid(part.name, joint, [_Link(joint, frame.placement, compound_shapes(client, part.hulls))])
+    exact = {solid.hull: solid for solid in part.rounds}
+    pieces = []
+    for number, hull in enumerate(part.hulls):
+        if number in exact:
+            shapes, pose = round_shapes(client, exact[number])
+            pieces.append(_Link(joint, frame.placement * pin.SE3(pose), shapes))
+        else:
+            pieces.append(_Link(joint, frame.placement, hull_shapes(client, hull)))
+    return _Solid(part.name, joint, pieces)
+
+
+def _tool_link(frame: pin.Frame, offset: Pose | None, load: Load) -> _Link:
+    placement = frame.placement * pin.SE3(offset.matrix) if offset else frame.placement
+    return _Link(frame.parentJoint, placement, inertia=_load_inertia(load))
+
+
+def _held_solid(client: Client, tool: _Link, load: Load) -> _Solid:
+    pieces = [
+        _Link(tool.parent, tool.placement * pin.SE3(shape.pose.matrix), held_shapes(client, shape))
+        for shape in load.shapes
+    ]
+    return _Solid(load.shapes[0].name or "the held object", tool.parent, pieces)
+
+
+def _load_inertia(load: Load) -> pin.Inertia:
     """As in the planner, the mass fills the shape's bounding box."""
-    shapes, extent = held_shapes(client, shape), held_body(shape)
-    inertia = pin.Inertia(mass, extent.centre, pin.Inertia.FromBox(mass, *(2 * extent.half).tolist()).inertia)
-    return _Link(tool.parent, tool.placement * pin.SE3(shape.pose.matrix), shapes, inertia=inertia)
+    if not load.shapes:
+        return pin.Inertia(load.payload, np.zeros(3), np.zeros((3, 3)))
+    extent = held_body(load.shapes[0])
+    box = pin.Inertia.FromBox(load.payload, *(2 * extent.half).tolist())
+    box.lever = extent.centre
+    return pin.SE3(load.shapes[0].pose.matrix).act(box)
 
 
 def _moving_link(model: pin.Model, joint: int) -> _Link:
     jacobian = pin.computeJointJacobian(model, model.createData(), np.zeros(model.nq), joint).reshape(6, -1)
     slide, turn = jacobian[:, joint - 1].reshape(2, 3)
-    kind, axis = (pybullet.JOINT_REVOLUTE, turn) if turn.any() else (pybullet.JOINT_PRISMATIC, slide)
-    placement, inertia = model.jointPlacements[joint], model.inertias[joint]
+    kind = pybullet.JOINT_REVOLUTE if turn.any() else pybullet.JOINT_PRISMATIC
+    inertia = model.inertias[joint]
     if _is_missing(inertia):
         inertia = inertia + STAND_IN if inertia.mass > 0 else STAND_IN
-    return _Link(model.parents[joint], placement, kind=kind, axis=tuple(axis), inertia=inertia)
+    return _Link(
+        model.parents[joint], model.jointPlacements[joint], kind=kind, axis=tuple(slide + turn), inertia=inertia
+    )
 
 
 def _is_missing(inertia: pin.Inertia) -> bool:

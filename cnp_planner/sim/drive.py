@@ -17,10 +17,12 @@ class Drive:
     """A velocity controller for the joints that have motors. Those that mimic them follow."""
 
     def __init__(self, robot: Robot) -> None:
-        count, limits = len(robot.joint_names), robot.limits
-        gears, self._shifts = np.eye(count), np.zeros(count)
+        limits = robot.limits
+        gears = np.eye(len(robot.joint_names))
+        self._shifts = np.zeros(len(robot.joint_names))
         for joint, driver, multiplier, offset in arm_mimics(robot):
-            gears[:, joint], self._shifts[joint] = multiplier * gears[:, driver], offset
+            gears[:, joint] = multiplier * gears[:, driver]
+            self._shifts[joint] = offset
         self.joints = np.flatnonzero(gears.diagonal())
         self._gears = gears[self.joints]  # From the driven joints' motion to that of them all.
         self.velocity, self._change = (

@@ -11,16 +11,17 @@ from cnp_planner.world.mesh import Mesh
 
 
 def resting_pairs(gauge: Gauge) -> list[set[Pair]]:
-    """For each row, where the held object rests on an obstacle, and has without a break since either end."""
-    arm, rows = gauge.simulator.arm, range(len(gauge.q))
+    """For each row, where a load rests on an obstacle, and has without a break since either end."""
+    arm = gauge.simulator.arm
+    rows = range(len(gauge.q))
     resting: list[set[Pair]] = [set() for _ in rows]
-    if arm.held is None:
+    if not arm.held:
         return resting
     for inwards in (rows, reversed(rows)):
-        pairs = {(arm.pieces[arm.held], name) for name in gauge.simulator.scene.names}
+        pairs = {(arm.pieces[piece], name) for piece in arm.held for name in gauge.simulator.scene.names}
         for row in inwards:
             gauge.place(row)
-            close = gauge.measure([probe for probe in gauge.nearby(TOLERANCE) if probe[0] == arm.held], TOLERANCE)
+            close = gauge.measure([probe for probe in gauge.nearby(TOLERANCE) if probe[0] in arm.held], TOLERANCE)
             pairs &= {contact[:2] for contact in close.values()}
             pairs -= {contact[:2] for contact in close.values() if contact.gap < RESTING - TOLERANCE}
             if not pairs:

@@ -14,10 +14,9 @@ from cnp_planner.sim import observations
 from cnp_planner.sim.camera import Camera
 from cnp_planner.sim.drive import PERIOD, Drive
 from cnp_planner.sim.episodes import episode
-from cnp_planner.sim.observations import COLLIDED, Observation, as_goals, goal_errors, goal_of
+from cnp_planner.sim.observations import COLLIDED, Observation, as_goals, goal_errors, goal_of, one_tool_robot
 from cnp_planner.sim.simulator import Simulator
 from cnp_planner.world.checks import MAX_SEED, number, numbers, refusal
-from cnp_planner.world.loading import load_robot
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 
@@ -30,7 +29,7 @@ class ReachEnv(gymnasium.Env[Any, np.ndarray]):
     """An episode ends with a reward of 1 at the goal, or of -1 at the first contact. Other steps give 0.
 
     Args:
-        robot: As in `plan`.
+        robot: As in `plan`, with one tool.
         family: The generator's kind of scene, such as "shelf". By default, the mix that the model is trained on.
         position_tolerance: Metres from the goal at which the tool has reached it,
         rotation_tolerance: and radians.
@@ -57,8 +56,9 @@ class ReachEnv(gymnasium.Env[Any, np.ndarray]):
             raise refusal("camera", camera, "a Camera")
         self.position_tolerance = _positive(position_tolerance, "position_tolerance")
         self.rotation_tolerance = _positive(rotation_tolerance, "rotation_tolerance")
-        self.robot = load_robot(robot)
-        self.family, self.render_mode = family, render_mode
+        self.robot = one_tool_robot(robot)
+        self.family = family
+        self.render_mode = render_mode
         self.camera = _facing(self.robot) if camera is CAMERA else camera
         self._drive = Drive(self.robot)
         self.action_space = gymnasium.spaces.Box(-1.0, 1.0, self._drive.joints.shape, np.float32)
@@ -75,7 +75,9 @@ class ReachEnv(gymnasium.Env[Any, np.ndarray]):
         self.simulator.reset(case.scene)
         self.simulator.place(case.q0, self.robot.fingers)
         self.simulator.mark(case.goal.position)
-        self._goal, self._obstacles, self._collided = goal_of(case.goal), observations.rows_of(case.scene), False
+        self._goal = goal_of(case.goal)
+        self._obstacles = observations.rows_of(case.scene)
+        self._collided = False
         return self._observe()
 
     def step(self, action: ArrayLike) -> tuple[Observation, float, bool, bool, Info]:

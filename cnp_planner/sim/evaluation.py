@@ -40,7 +40,7 @@ class Rollout:
     torque: np.ndarray = field(repr=False)  # (n - 1, joints): what the motors applied between them.
     contacts: Touches
     tracking_error: float  # The farthest that any joint was from the trajectory, in radians.
-    position_error: float  # How far the tool ended from where the trajectory ends, in metres,
+    position_error: float  # How far any tool ended from where the trajectory ends, in metres,
     rotation_error: float  # and in radians.
 
 
@@ -64,8 +64,10 @@ def rollout(trajectory: Trajectory, scene: Scene | None = None) -> Rollout:
     with _at_start(trajectory, scene) as simulator:
         _, planned, rates, _ = trajectory.sample(STEP)
         resting = resting_pairs(Gauge(simulator, planned, trajectory.fingers))
-        t, velocity = STEP * np.arange(len(planned)), np.diff(planned, axis=0) / STEP
-        q, torque = planned.copy(), np.empty_like(velocity)
+        t = STEP * np.arange(len(planned))
+        velocity = np.diff(planned, axis=0) / STEP
+        q = planned.copy()
+        torque = np.empty_like(velocity)
         simulator.place(planned[0], trajectory.fingers, rates[0])
         for k in range(len(velocity)):
             simulator.allow(resting[k] | resting[k + 1])
@@ -73,17 +75,28 @@ def rollout(trajectory: Trajectory, scene: Scene | None = None) -> Rollout:
             q[k + 1], _, torque[k] = simulator.state()
             for contact in simulator.touching():
                 contacts.setdefault(contact[:2], float(t[k]))
-        end = as_pose(trajectory.robot.tool_pose(planned[-1]), "the end") @ (trajectory.tool_offset or Pose())
-        miss = end.inverse() @ simulator.tool_pose()
-    metres, radians = math.hypot(*miss.position), math.hypot(*pin.log3(miss.rotation))
+        misses = [_end_pose(trajectory, tool).inverse() @ simulator.tool_pose(tool) for tool in trajectory.robot.tools]
+    metres = max(math.hypot(*miss.position) for miss in misses)
+    radians = max(math.hypot(*pin.log3(miss.rotation)) for miss in misses)
     return Rollout(t, q, torque, contacts, float(abs(q - planned).max()), metres, radians)
+
+
+def _end_pose(trajectory: Trajectory, tool: str) -> Pose:
+    end = trajectory.robot.tool_pose(trajectory.at(trajectory.duration).q, tool)
+    return as_pose(end, "the end") @ (trajectory.tool_offset or Pose())
 
 
 def _at_start(trajectory: Trajectory, scene: Scene | None) -> Simulator:
     if not isinstance(trajectory, Trajectory):
         raise refusal("trajectory", trajectory, "a Trajectory, from plan")
-    tool, holding, payload = trajectory.tool_offset, trajectory.holding, trajectory.payload
-    simulator = Simulator(trajectory.robot, scene, tool=tool, holding=holding, payload=payload, drawn=False)
+    simulator = Simulator(
+        trajectory.robot,
+        scene,
+        tool=trajectory.tool_offset,
+        holding=trajectory.holding,
+        payload=trajectory.payload,
+        drawn=False,
+    )
     simulator.place(trajectory.at(0.0).q, trajectory.fingers)
     refuse_buried(simulator)
     return simulator

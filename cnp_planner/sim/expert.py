@@ -9,10 +9,9 @@ import numpy as np
 from cnp_planner.planning.planner import plan
 from cnp_planner.planning.ranges import within_range
 from cnp_planner.sim.drive import PERIOD, TICKS, Drive
-from cnp_planner.sim.observations import Observation, pose_of, scene_of, wrapped
+from cnp_planner.sim.observations import Observation, one_tool_robot, pose_of, scene_of, wrapped
 from cnp_planner.sim.simulator import STEP
 from cnp_planner.world.checks import refusal
-from cnp_planner.world.loading import load_robot
 from cnp_planner.world.robot import Robot
 
 SPEED = 0.95  # Leaves a tenth of the acceleration for corrections.
@@ -29,13 +28,16 @@ class Expert:
     def __init__(
         self, observation: Observation, robot: Robot | str | os.PathLike[str] = "panda", **options: Any
     ) -> None:
-        self._robot = robot = load_robot(robot)
-        self._drive, self._steps = Drive(robot), 0
+        self._robot = robot = one_tool_robot(robot)
+        self._drive = Drive(robot)
+        self._steps = 0
         start = within_range(robot, self._state(observation)[0])
-        goal, scene = pose_of(observation["desired_goal"]), scene_of(observation["obstacles"])
+        goal = pose_of(observation["desired_goal"])
+        scene = scene_of(observation["obstacles"])
         self.trajectory = plan(start, goal, scene=scene, robot=robot, **{"speed": SPEED, "timeout": TIMEOUT, **options})
         q = np.pad(self.trajectory.sample(STEP).q, ((1, 2 * TICKS), (0, 0)), "edge")
-        self._q, self._qd = q[1::TICKS], np.diff(q, axis=0)[::TICKS] / STEP  # At each step, and in the tick before.
+        self._q = q[1::TICKS]  # At each step,
+        self._qd = np.diff(q, axis=0)[::TICKS] / STEP  # and in the tick before.
 
     def __call__(self, observation: Observation) -> np.ndarray:
         q, qd = self._state(observation)
@@ -49,7 +51,8 @@ class Expert:
         """The positions and the velocities."""
         if not isinstance(observation, Mapping):
             raise refusal("observation", observation, "the dict that is the first result of reset or step")
-        state, joints = np.asarray(observation["observation"], float), len(self._robot.joint_names)
+        state = np.asarray(observation["observation"], float)
+        joints = len(self._robot.joint_names)
         if state.shape != (2 * joints,):
             hint = "Give the environment's robot, and the observation of one environment."
             raise refusal("the observation's shape", state.shape, f"({2 * joints},) for {self._robot.name}", hint)

@@ -23,7 +23,9 @@ class Gauge:
     """An arm at each row of `q`, among obstacles that stay put. Pairs that the scene allows are never measured."""
 
     def __init__(self, simulator: Simulator, q: np.ndarray, fingers: Sequence[float]) -> None:
-        self.simulator, self.q, self._fingers = simulator, q, fingers
+        self.simulator = simulator
+        self.q = q
+        self._fingers = fingers
         self._bodies = list(chain(*simulator.obstacles))
         self._boxes = np.reshape([simulator.client.getAABB(body) for body in self._bodies], (-1, 2, 3))
         self._allowed = {frozenset(pair) for pair in simulator.scene.allowed}
@@ -51,13 +53,14 @@ class Gauge:
                 found[piece, body, link] = Contact(arm.pieces[piece], names[body, link], gap)
         return found
 
-    def lows(self, excused: Sequence[set[tuple[str, str]]]) -> Iterator[tuple[int, Contact]]:
+    def lows(self, resting: Sequence[set[tuple[str, str]]]) -> Iterator[tuple[int, Contact]]:
         """Every overlap and every gap that is the least so far, with its row, but not in the rows' order.
 
         What is too far from the arm at the middle of some rows, for how far the arm moves in them, is left out of them.
         """
         self.place(0)
-        least, travel = self._first_gap(excused[0]), self._travel()
+        least = self._first_gap(resting[0])
+        travel = self._travel()
         cuts = [0, *(np.flatnonzero(np.diff(travel // STRETCH)) + 1).tolist(), len(travel)]
         spans: list[tuple[range, list[Probe] | None]] = [(rows, None) for rows in map(range, cuts, cuts[1:])]
         while spans:
@@ -67,18 +70,18 @@ class Gauge:
             reach = max(least, 0.0) + moved + TOLERANCE
             found = self.measure(self.nearby(reach) if probes is None else probes, reach)
             for contact in found.values():
-                if contact.gap <= max(least, 0.0) + TOLERANCE and contact[:2] not in excused[row]:
+                if contact.gap <= max(least, 0.0) + TOLERANCE and contact[:2] not in resting[row]:
                     least = min(least, contact.gap)
                     yield row, contact
             halves = range(rows.start, row), range(row + 1, rows.stop)
             spans += [(half, [*found]) for half in halves if half and found]
 
-    def _first_gap(self, excused: set[tuple[str, str]]) -> float:
+    def _first_gap(self, resting: set[tuple[str, str]]) -> float:
         """Look near first, because pybullet measures every triangle in reach."""
         reach = FIRST_REACH
         while reach < 4 * MAX_LENGTH:
             found = self.measure(self.nearby(reach), reach).values()
-            if gaps := [contact.gap for contact in found if contact[:2] not in excused]:
+            if gaps := [contact.gap for contact in found if contact[:2] not in resting]:
                 return min(gaps)
             reach *= 2
         return reach
@@ -86,17 +89,19 @@ class Gauge:
     def _travel(self) -> np.ndarray:
         """For each row, a bound on the length of any point's way there: from the base, or from another link."""
         client, arm = self.simulator.client, self.simulator.arm
-        links, joints = range(client.getNumJoints(arm.body)), arm.joints[: self.q.shape[1]]
+        links = range(client.getNumJoints(arm.body))
+        path = np.array([self.simulator.robot.configuration(q, self._fingers) for q in self.q])
         origins = [client.getLinkState(arm.body, link, computeForwardKinematics=True)[4] for link in links]
-        levers, extents = np.ones(len(links)), np.zeros(len(links))  # From a link's origin to all that it carries.
+        levers = np.ones(len(links))
+        extents = np.zeros(len(links))  # From a link's origin to all that it carries.
         for link in reversed(links):  # Children come after their parents.
             _, _, kind, *_, parent = client.getJointInfo(arm.body, link)
             if link in arm.pieces:
                 extents[link] = math.hypot(*abs(np.subtract(client.getAABB(arm.body, link), origins[link])).max(axis=0))
             if kind == pybullet.JOINT_REVOLUTE:
                 levers[link] = extents[link]
-            elif link in joints:
-                extents[link] += np.ptp(self.q[:, joints.index(link)])
+            elif link in arm.joints:
+                extents[link] += np.ptp(path[:, arm.joints.index(link)])
             if parent != BASE:
                 extents[parent] = max(extents[parent], math.dist(origins[parent], origins[link]) + extents[link])
-        return np.append(0.0, (abs(np.diff(self.q, axis=0)) @ levers[joints]).cumsum())
+        return np.append(0.0, (abs(np.diff(path, axis=0)) @ levers[arm.joints]).cumsum())

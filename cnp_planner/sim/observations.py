@@ -1,12 +1,14 @@
 """The environment's observations: arrays of fixed size, and the poses and scenes that they stand for."""
 
 import math
+import os
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from cnp_planner.world.checks import MAX_LENGTH, refusal
+from cnp_planner.world.loading import load_robot
 from cnp_planner.world.pose import Pose, as_pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
@@ -19,6 +21,14 @@ POSITION, AXES = slice(0, 3), slice(3, 12)  # Of a goal and of an obstacle's row
 COLLIDED, GOAL_SIZE = 12, 13
 SIZES, PRESENT = slice(12, 17), 17  # Of an obstacle's row: the half extents, the disc's radius and the ball's.
 OVERRUN = 1.0  # Radians or metres past a joint's limit that can be observed, as after a blow.
+
+
+def one_tool_robot(robot: Robot | str | os.PathLike[str]) -> Robot:
+    """An observation has room for one goal."""
+    robot = load_robot(robot)
+    if robot.other_tools:
+        raise ValueError(f"CnpReach-v0 takes a robot with one tool, but {robot.name!r} has {', '.join(robot.tools)}")
+    return robot
 
 
 def observation_space(robot: Robot) -> spaces.Dict:

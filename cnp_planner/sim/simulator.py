@@ -1,13 +1,13 @@
 """A robot among obstacles, in pybullet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cnp_planner.planning.request import checked_load, checked_scene
+from cnp_planner.planning.request import checked_loads, checked_scene
 from cnp_planner.sim.arm import add_arm
 from cnp_planner.sim.camera import Camera
 from cnp_planner.sim.client import Client, pybullet
@@ -26,10 +26,11 @@ SOLVER_RESIDUAL = 1e-12  # At the default, torques are off by tenths of a newton
 MARK_RADIUS, MARK_RGBA = 0.025, (0.9, 0.15, 0.1, 1.0)
 
 Pair = tuple[str, str]
+Held = Shape | Sequence[Shape] | None
 
 
 class Contact(NamedTuple):
-    """A link or the held shape, an obstacle or another of those, and the metres between: negative in an overlap."""
+    """A link or a load, an obstacle or another of those, and the metres between: negative in an overlap."""
 
     link: str
     other: str
@@ -39,7 +40,7 @@ class Contact(NamedTuple):
 class Simulator:
     """A robot with a fixed base, at home in a scene, in an engine of its own. Use it in a `with` block, or `close` it.
 
-    As in the planner, links meet each other only in `robot.pairs`, and links that no joint moves meet no obstacle.
+    As in the planner, links meet each other only in `robot.pairs`, and those that no plan moves meet no obstacle.
     `tool`, `holding` and `payload` are as in `plan`. Without `drawn`, large meshes and clouds are built much sooner,
     but pictures may lack obstacles.
 
@@ -53,15 +54,17 @@ class Simulator:
         scene: Scene | None = None,
         *,
         tool: str | Pose | None = None,
-        holding: Shape | None = None,
-        payload: float = 0.0,
+        holding: Held | Mapping[str, Held] = None,
+        payload: float | Mapping[str, float] = 0.0,
         gui: bool = False,
         drawn: bool = True,
     ) -> None:
         if not isinstance(robot, Robot):
             raise refusal("robot", robot, "a Robot, from load_robot")
-        (self.robot, self._load), scene = checked_load(robot, tool, holding, payload), checked_scene(scene)
-        self.client, self._drawn = Client(gui), drawn
+        self.robot, self._loads, self._offset = checked_loads(robot, tool, holding, payload)
+        scene = checked_scene(scene)
+        self.client = Client(gui)
+        self._drawn = drawn
         self.reset(scene)
 
     def reset(self, scene: Scene | None = None) -> None:
@@ -74,24 +77,28 @@ class Simulator:
         self.client.resetSimulation()
         self.client.setGravity(*robot.model.gravity.linear)
         self.client.setPhysicsEngineParameter(fixedTimeStep=STEP, solverResidualThreshold=SOLVER_RESIDUAL)
-        self.arm = add_arm(self.client, robot, self._load)
+        self.arm = add_arm(self.client, robot, self._loads, self._offset)
         self.obstacles = [add_obstacle(self.client, shape, self._drawn) for shape in self.scene]
         self._joints = self.arm.joints[: len(robot.joint_names)]
         self.names = {(self.arm.body, piece): name for piece, name in self.arm.pieces.items()}
         for bodies, name in zip(self.obstacles, self.scene.names, strict=True):
             self.names |= {(body, BASE): name for body in bodies}
+        self._at_zero = robot.configuration(np.zeros(len(self._joints)))
         self._allowed: set[frozenset[str]] = set()
         self.allow(())
         self.place(robot.home, robot.fingers)
 
     def place(self, q: ArrayLike, fingers: Sequence[float], qd: ArrayLike | None = None) -> None:
         """Put the arm at `q` and the fingers at `fingers`, with the motors holding them. It is at rest, or has `qd`."""
-        q, fingers = numbers(q, len(self._joints), "q"), numbers(fingers, len(self.robot.fingers), "fingers")
-        joints, positions = self.arm.joints, q + fingers
-        velocities = ([0.0] * len(q) if qd is None else numbers(qd, len(q), "qd")) + [0.0] * len(fingers)
-        for joint, position, velocity in zip(joints, positions, velocities, strict=True):
+        count = len(self._joints)
+        positions = self.robot.configuration(
+            numbers(q, count, "q"), numbers(fingers, len(self.robot.fingers), "fingers")
+        )
+        velocities = self._velocities(np.zeros(count) if qd is None else numbers(qd, count, "qd"))
+        for joint, position, velocity in zip(self.arm.joints, positions, velocities, strict=True):
             self.client.resetJointState(self.arm.body, joint, position, velocity)
-        self._drive(joints, positions, velocities)
+        self._fingers = list(fingers)
+        self._drive(positions, velocities)
 
     def move(self, name: str, pose: Pose | ArrayLike) -> None:
         """Put an obstacle at another pose, as `Scene.move` does."""
@@ -118,7 +125,8 @@ class Simulator:
         Each motor applies the torque, up to its effort limit, that gives `qd` and takes a tenth off the error in `q`.
         """
         count = len(self._joints)
-        self._drive(self._joints, numbers(q, count, "q"), numbers(qd, count, "qd"))
+        positions = self.robot.configuration(numbers(q, count, "q"), self._fingers)
+        self._drive(positions, self._velocities(numbers(qd, count, "qd")))
         self.client.setPhysicsEngineParameter(contactBreakingThreshold=CONTACT_RANGE)
         self.client.stepSimulation()
         self.client.setPhysicsEngineParameter(contactBreakingThreshold=DEFAULT_CONTACT_RANGE)
@@ -128,8 +136,12 @@ class Simulator:
         q, qd, _, torque = zip(*self.client.getJointStates(self.arm.body, self._joints), strict=True)
         return np.array(q), np.array(qd), np.array(torque)
 
-    def tool_pose(self) -> Pose:
-        state = self.client.getLinkState(self.arm.body, self.arm.tool, computeForwardKinematics=True)
+    def tool_pose(self, tool: str | None = None) -> Pose:
+        """Of one of the robot's tools, by default the first."""
+        if tool not in (None, *self.arm.tools):
+            raise refusal("tool", tool, f"one of {', '.join(self.arm.tools)}")
+        link = self.arm.tools[tool or self.robot.tool]
+        state = self.client.getLinkState(self.arm.body, link, computeForwardKinematics=True)
         return Pose(state[4], quat_xyzw=state[5])
 
     def within(self, reach: float) -> list[Contact]:
@@ -172,11 +184,13 @@ class Simulator:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _drive(self, joints: list[int], q: list[float], qd: list[float]) -> None:
-        efforts = self.arm.efforts[: len(joints)]
-        self.client.setJointMotorControlArray(
-            self.arm.body, joints, pybullet.POSITION_CONTROL, targetPositions=q, targetVelocities=qd, forces=efforts
-        )
+    def _velocities(self, qd: ArrayLike) -> np.ndarray:
+        """Those of all the joints, whose positions are an affine function of the planned ones'."""
+        return self.robot.configuration(qd) - self._at_zero
+
+    def _drive(self, q: np.ndarray, qd: np.ndarray) -> None:
+        targets = {"targetPositions": q.tolist(), "targetVelocities": qd.tolist(), "forces": self.arm.efforts}
+        self.client.setJointMotorControlArray(self.arm.body, self.arm.joints, pybullet.POSITION_CONTROL, **targets)
 
     def _contacts(self, points: list[tuple[Any, ...]], reach: float) -> list[Contact]:
         contacts = []

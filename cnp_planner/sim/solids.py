@@ -3,16 +3,20 @@
 pybullet never lets go of a list of vertices that it is given, so the same solid is always given as the same lists.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import trimesh
 from scipy.spatial import ConvexHull, KDTree
 
 from cnp_planner.sim.client import Client, pybullet
 from cnp_planner.world.cloud import PointCloud
+from cnp_planner.world.description import Round
 from cnp_planner.world.mesh import Mesh
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
@@ -59,6 +63,34 @@ def hull_shapes(client: Client, vertices: np.ndarray, margin: float = MARGIN) ->
     """The collision shape and the visual shape of a link's convex piece."""
     collision = client.createCollisionShape(**_once(_solid_hull, vertices))
     return _with_margin(client, collision, margin), client.createVisualShape(**_once(_drawn_hull, vertices))
+
+
+def round_shapes(client: Client, solid: Round) -> tuple[tuple[int, int], np.ndarray]:
+    """The shapes of a link's sphere, capsule or cylinder, and their 4x4 pose in the link's frame."""
+    axis = solid.ends[1] - solid.ends[0]
+    height = float(np.linalg.norm(axis))
+    pose = trimesh.geometry.align_vectors((0, 0, 1), axis) if height else np.eye(4)
+    pose[:3, 3] = solid.ends.mean(axis=0)
+    if solid.kind == "cylinder":
+        return held_shapes(client, Cylinder(solid.radius, height)), pose
+    shape = Capsule(solid.radius, height) if height else Sphere(solid.radius)
+    visual = client.createVisualShape(_geometry(shape)["shapeType"], solid.radius, length=height, rgbaColor=ARM_RGBA)
+    return (held_shapes(client, shape)[0], visual), pose
+
+
+def compound_shapes(client: Client, hulls: Sequence[np.ndarray]) -> tuple[int, int]:
+    """One collision shape and one visual shape of many hulls. pybullet makes such a shape only from a file."""
+    surfaces = [_outward_faces(hull) for hull in hulls]
+    meshes = trimesh.Scene([trimesh.Trimesh(**trimesh.triangles.to_kwargs(corners)) for corners in surfaces])
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "hulls.obj")
+        path.write_text(trimesh.exchange.obj.export_obj(meshes), encoding="utf-8")
+        client.setPhysicsEngineParameter(enableFileCaching=False)
+        collision = client.createCollisionShape(pybullet.GEOM_MESH, fileName=str(path))
+    holder = client.createMultiBody(0.0, collision)  # Only this kind of body passes a margin on to the hulls.
+    client.changeDynamics(holder, BASE, collisionMargin=MARGIN)
+    client.removeBody(holder)
+    return collision, client.createVisualShape(**_once(_drawn, np.concatenate(surfaces)))
 
 
 def _primitive_shapes(client: Client, shape: Shape) -> tuple[int, int]:
@@ -115,10 +147,14 @@ def _solid_hull(vertices: np.ndarray) -> Arguments:
 
 
 def _drawn_hull(vertices: np.ndarray) -> Arguments:
+    return _drawn(_outward_faces(vertices))
+
+
+def _outward_faces(vertices: np.ndarray) -> np.ndarray:
     corners = _hull_faces(vertices)
     clockwise = np.linalg.det(corners - vertices.mean(axis=0)) < 0
     corners[clockwise] = corners[clockwise, ::-1]
-    return _drawn(corners)
+    return corners
 
 
 def _drawn(corners: np.ndarray) -> Arguments:

@@ -17,7 +17,9 @@ class Arm:
     """A mesh for each joint, of all that moves with it."""
 
     def __init__(self, scene: viser.SceneApi, path: str, robot: Robot, colour: Colour, opacity: float | None = None):
-        self._model, self._data, self._q = robot.model, robot.model.createData(), np.empty(0)
+        self._robot = robot
+        self._data = robot.model.createData()
+        self._q = np.empty(0)
         look: dict[str, Any] = {"color": colour, "opacity": opacity, "flat_shading": True, "cast_shadow": not opacity}
         self.nodes = {
             joint: scene.add_mesh_simple(f"{path}/{joint}", mesh.vertices, mesh.faces, **look)
@@ -25,10 +27,11 @@ class Arm:
         }
 
     def show(self, q: np.ndarray) -> None:
-        """`q` has the arm's joints, then the fingers'."""
+        """`q` has the planned joints, then the fingers. The linkages follow their drivers."""
         if not np.array_equal(q, self._q):
             self._q = q
-            pin.forwardKinematics(self._model, self._data, q)
+            planned, fingers = np.split(q, [len(self._robot.joint_names)])
+            pin.forwardKinematics(self._robot.model, self._data, self._robot.configuration(planned, fingers.tolist()))
             for joint, node in self.nodes.items():
                 place(node, as_pose(self._data.oMi[joint], "a joint's pose"))
 

@@ -19,7 +19,10 @@ class Obstacles:
 
     def __init__(self, scene: viser.SceneApi, session: Session, size: float, tell: Callable[[str | None], None]):
         """`tell` is given the name of what is selected, whenever that changes."""
-        self._scene, self._session, self._size, self._tell = scene, session, size, tell
+        self._scene = scene
+        self._session = session
+        self._size = size
+        self._tell = tell
         self._drawn: dict[str, tuple[dict[int, Shape], viser.FrameHandle]] = {}
         self.gizmo: viser.TransformControlsHandle | None = None
         self._draw_resting(dict(enumerate(session.question.arrangement.scene)))

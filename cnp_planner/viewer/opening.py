@@ -8,7 +8,7 @@ from cnp_planner.planning.errors import PlanningError
 from cnp_planner.planning.planner import plan
 from cnp_planner.planning.queries import forward_kinematics, nearest
 from cnp_planner.planning.ranges import within_range
-from cnp_planner.viewer.session import HASTY
+from cnp_planner.viewer.session import HASTY, Goal
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
@@ -18,9 +18,11 @@ TRIES = 30
 
 
 def reach_of(robot: Robot) -> float:
-    """About how far the tool gets from the root, in metres. It is the unit of the example and of the view."""
+    """About how far a tool gets from the root, in metres. It is the unit of the example and of the view."""
     spread = np.random.default_rng(0).uniform(-np.pi, np.pi, (200, len(robot.home)))
-    positions = [robot.tool_pose(within_range(robot, q))[:3, 3] for q in robot.home + spread]
+    positions = [
+        robot.tool_pose(within_range(robot, q), tool)[:3, 3] for q in robot.home + spread for tool in robot.tools
+    ]
     return max(float(np.linalg.norm(positions - robot.root.position, axis=1).max()), 0.1)
 
 
@@ -43,13 +45,13 @@ def example_scene(robot: Robot, start: np.ndarray) -> Scene:
     return Scene(shape for shape in shapes if shape.name not in touched)
 
 
-def first_goal(robot: Robot, start: np.ndarray, scene: Scene) -> Pose:
-    """Behind the example's screen or else near the start, whichever has a plan. Failing that, where the tool is."""
+def first_goal(robot: Robot, start: np.ndarray, scene: Scene) -> Goal:
+    """Behind the example's screen or else near the start, whichever has a plan. Failing that, where the tools are."""
     behind_screen = robot.root @ Pose(reach_of(robot) * np.array((0.36, 0.37, 0.12)), quat_xyzw=(1, 0, 0, 0))
     arm = start[: len(robot.home)]
     steps = np.random.default_rng(0).uniform(-1, 1, (TRIES, len(arm))) * np.linspace(1, 0.1, TRIES)[:, None]
     nearby = [forward_kinematics(within_range(robot, q), robot=robot) for q in arm + steps]
-    for goal in (behind_screen, *nearby):
+    for goal in nearby if robot.other_tools else (behind_screen, *nearby):
         with suppress(PlanningError):
             plan(start, goal, scene=scene, robot=robot, timeout=HASTY)
             return goal

@@ -1,10 +1,12 @@
 """The whole page, kept in step with a session."""
 
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 import viser
+from scipy.spatial.transform import Rotation
 
 from cnp_planner.viewer.arm import Arm
 from cnp_planner.viewer.obstacles import Obstacles, add_gizmo
@@ -13,6 +15,7 @@ from cnp_planner.viewer.panel import GREEN, ORANGE, Panel
 from cnp_planner.viewer.session import Answer, Session
 from cnp_planner.viewer.solids import draw, placing, pose_of
 from cnp_planner.world.pose import Pose
+from cnp_planner.world.robot import Robot
 
 FRAME = 1 / 30
 GRACE = 0.1  # Seconds that a plan outlives its question, so that it does not flicker during a drag.
@@ -24,17 +27,25 @@ _NO_SEGMENTS = np.empty((0, 2, 3), np.float32)
 
 class Page:
     def __init__(self, server: viser.ViserServer, session: Session) -> None:
-        self.server, self.session = server, session
-        scene, robot, reach = server.scene, session.robot, reach_of(session.robot)
-        _set_stage(server, robot.root, reach)
+        self.server = server
+        self.session = session
+        scene = server.scene
+        robot = session.robot
+        reach = reach_of(robot)
+        _set_stage(server, _upright(robot), reach)
         self.panel = Panel(server.gui, session)
         self.arm = Arm(scene, "/arm", robot, ARM_COLOUR)
         self.start = Arm(scene, "/start", robot, START_COLOUR, opacity=0.2)
-        self.path, self.proposals = _add_lines(scene, "/path", GREEN, 5), _add_lines(scene, "/proposals", ORANGE, 1.2)
+        self.path = _add_lines(scene, "/path", GREEN, 5)
+        self.proposals = _add_lines(scene, "/proposals", ORANGE, 1.2)
         draw(scene, "/fixtures", dict(enumerate(robot.fixtures)), FIXTURE_COLOUR)
         self.obstacles = Obstacles(scene, session, 0.15 * reach, self.panel.show_selection)
-        self.goal = add_gizmo(scene, "/goal", 0.15 * reach, **placing(session.question.goal))
-        self.goal.on_update(self._move_goal)
+        self.goals = {
+            tool: add_gizmo(scene, f"/goal {number}", 0.15 * reach, **placing(session.goal_of(tool)))
+            for number, tool in enumerate(robot.tools)
+        }
+        for tool, handle in self.goals.items():
+            handle.on_update(partial(self._move_goal, tool))
         self.panel.release.on_click(self._deselect)
         self.answer: Answer | None = None
         self._refreshed = self._last_valid = perf_counter()
@@ -47,7 +58,8 @@ class Page:
             self.refresh()
 
     def refresh(self) -> None:
-        now, question = perf_counter(), self.session.question
+        now = perf_counter()
+        question = self.session.question
         if answer := question.answer:
             self._last_valid = now
         elif now - self._last_valid < GRACE:
@@ -69,17 +81,23 @@ class Page:
         self.path.points = _segments(answer.path) if answer else _NO_SEGMENTS
         self.proposals.points = _segments(answer.proposals) if answer else _NO_SEGMENTS
 
-    async def _move_goal(self, event: viser.TransformControlsEvent) -> None:
+    async def _move_goal(self, tool: str, event: viser.TransformControlsEvent) -> None:
         """Viser runs coroutines in the order of their events, which it does not promise for functions."""
         if event.phase == "update":
-            self.session.ask(goal=pose_of(self.goal))
+            self.session.move_goal(tool, pose_of(self.goals[tool]))
 
     async def _deselect(self, _: viser.GuiEvent) -> None:
         await self.obstacles.select(None)
 
 
+def _upright(robot: Robot) -> Pose:
+    """The URDF's root, turned until its z axis points against gravity. That turns only a robot that is mounted."""
+    turn, _ = Rotation.align_vectors(-robot.model.gravity.linear, robot.root.rotation[:, 2])
+    return Pose(robot.root.position, quat_xyzw=(turn * Rotation.from_matrix(robot.root.rotation)).as_quat())
+
+
 def _set_stage(server: viser.ViserServer, root: Pose, reach: float) -> None:
-    """The view and the floor go by the URDF's root, so the robot stands upright whichever link is the base."""
+    """The view and the floor go by `root`, so they are the same whichever link is the base."""
     server.gui.configure_theme(control_width="small", show_logo=False, show_share_button=False)
     server.gui.main_panel.dock_right()
     server.scene.configure_environment_map("city", environment_intensity=0.5)  # It comes with viser.

@@ -11,7 +11,7 @@ import viser
 from cnp_planner.viewer.session import Answer, Session
 
 GREEN, ORANGE, RED, GREY = "#0c8a48", "#d9780a", "#d02f2f", "#666"
-HINT = "Drag the goal, or click an obstacle."
+HINT = "Drag a goal, or click an obstacle."
 PAUSE = 0.7  # Seconds that playback rests at each end.
 
 

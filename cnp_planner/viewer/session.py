@@ -21,6 +21,8 @@ HASTY, PATIENT = 0.02, 1.0  # Timeouts in seconds: for every question, and for o
 REST = 0.15  # Seconds without a newer question that count as resting.
 PATH_POINTS = 64
 
+Goal = Pose | dict[str, Pose]  # By tool, where there are several.
+
 
 @dataclass(frozen=True, eq=False)
 class Arrangement:
@@ -35,7 +37,7 @@ class Arrangement:
 
 
 class Answer(NamedTuple):
-    """A trajectory or the error in its place. The paths are the tool's, as (paths, points, 3)."""
+    """A trajectory or the error in its place. The paths are the tools', as (paths, points, 3)."""
 
     trajectory: Trajectory | None
     error: Exception | None
@@ -48,8 +50,8 @@ class Answer(NamedTuple):
 class Question:
     """It holds its own answer, so an answer cannot be taken for that of a later question."""
 
-    start: np.ndarray  # The arm's joints, then the fingers'.
-    goal: Pose
+    start: np.ndarray  # The planned joints, then the fingers.
+    goal: Goal
     arrangement: Arrangement
     answer: Answer | None = field(default=None, init=False)
 
@@ -57,8 +59,10 @@ class Question:
 class Session:
     """Plans the latest question and skips the rest. A long search has its own thread, so it delays no new question."""
 
-    def __init__(self, robot: Robot, start: np.ndarray, goal: Pose, scene: Scene) -> None:
-        self.robot, self.answered, self._closed = robot, threading.Event(), threading.Event()
+    def __init__(self, robot: Robot, start: np.ndarray, goal: Goal, scene: Scene) -> None:
+        self.robot = robot
+        self.answered = threading.Event()
+        self._closed = threading.Event()
         self._hasty, self._patient = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self.question = Question(start, goal, Arrangement(scene))
         self.ask()
@@ -67,6 +71,15 @@ class Session:
         """Change the question's `start`, `goal` or `arrangement`. Returns at once; call it from one thread."""
         self.question = question = replace(self.question, **changes)
         self._hasty.submit(self._try_hastily, question).add_done_callback(Future.result)  # That logs any error.
+
+    def goal_of(self, tool: str) -> Pose:
+        goal = self.question.goal
+        return goal[tool] if isinstance(goal, dict) else goal
+
+    def move_goal(self, tool: str, pose: Pose) -> None:
+        """The other tools keep theirs."""
+        goal = self.question.goal
+        self.ask(goal=goal | {tool: pose} if isinstance(goal, dict) else pose)
 
     def take_goal_as_start(self) -> None:
         if (answer := self.question.answer) and (trajectory := answer.trajectory):
@@ -110,4 +123,5 @@ def answer_to(question: Question, robot: Robot, timeout: float) -> Answer:
 
 
 def _tool_paths(robot: Robot, paths: np.ndarray) -> np.ndarray:
-    return np.reshape([robot.tool_pose(q)[:3, 3] for path in paths for q in path], (*paths.shape[:2], 3))
+    points = [robot.tool_pose(q, tool)[:3, 3] for tool in robot.tools for path in paths for q in path]
+    return np.reshape(points, (-1, paths.shape[1], 3))

@@ -79,13 +79,19 @@ def test_dragging_in_a_browser(served, tab, until, hostile, tmp_path):
     assert tab.locator(".tabler-icon-share").count() == 0
 
     moved = first.path[0, -1] + (0, 0.1, 0)
-    drag(tab, page.goal, (0, 0.1, 0))
+    drag(tab, page.goals[page.session.robot.tool], (0, 0.1, 0))
     until(lambda: page.answer and page.answer.trajectory and np.allclose(page.answer.path[0, -1], moved, atol=0.02))
     expect(status).to_contain_text(f"Proved plan of {page.answer.trajectory.duration:.3f} s")
     saved = cnp.Trajectory.load(downloaded(tab, "Download the trajectory", tmp_path / "trajectory.json"))
-    assert saved.robot.tool_pose(saved.sample().q[-1])[:3, 3] == pytest.approx(page.goal.position, abs=1e-3)
+    assert saved.robot.tool_pose(saved.sample().q[-1])[:3, 3] == pytest.approx(
+        page.goals[page.session.robot.tool].position, abs=1e-3
+    )
 
-    drag(tab, page.goal, (0, screen.pose.position[1] - page.goal.position[1], 0))
+    drag(
+        tab,
+        page.goals[page.session.robot.tool],
+        (0, screen.pose.position[1] - page.goals[page.session.robot.tool].position[1], 0),
+    )
     expect(status).to_contain_text("No plan: GoalInCollision")
     expect(status).to_contain_text(repr(hostile))
     expect(tab.get_by_role("button", name="Download the trajectory")).to_be_disabled()

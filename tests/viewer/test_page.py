@@ -3,6 +3,7 @@ import html
 import json
 import shutil
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,7 +33,7 @@ def test_a_plan_does_not_outlive_its_question(served, settled, until, monkeypatc
     assert len(page.path.points)
     assert len(page.proposals.points)
     monkeypatch.setattr(sessions.Session, "_try_hastily", lambda *_: None)
-    dragged(page.goal, (0.4, 0.0, 0.3))
+    dragged(page.goals[page.session.robot.tool], (0.4, 0.0, 0.3))
     until(lambda: "Planning" in page.panel.status.content, page.refresh)
     assert len(page.path.points) == len(page.proposals.points) == 0
     assert page.panel.save_trajectory.disabled
@@ -89,7 +90,7 @@ def test_fixtures_are_shown_and_heeded_and_a_wound_start_is_kept(served, settled
     page, _ = served(cnp.Scene(), folder, start=start)
     assert list(settled(page).trajectory.at(0).q) == start
     assert page.server.scene._handle_from_node_name["/fixtures/box"].batched_scales[0] == pytest.approx(wall["size"])
-    dragged(page.goal, (-0.6, 0, 0.3))
+    dragged(page.goals[page.session.robot.tool], (-0.6, 0, 0.3))
     assert "'wall'" in str(settled(page).error)
     assert len(page.session.question.arrangement.scene) == 0
 
@@ -133,3 +134,38 @@ def test_it_listens_on_loopback_and_opens_no_tunnel(served, monkeypatch):
     assert url == f"http://{page.server.get_host()}:{page.server.get_port()}"
     assert page.server.get_host() == "127.0.0.1"
     assert page.server.request_share_url() is None
+
+
+def test_each_tool_has_its_own_goal(served, settled):
+    panda = cnp.load_robot()
+    robot = cnp.combine({"left": panda, "right": panda.mounted(cnp.Pose((0, -1.2, 0)))})
+    page, _ = served(cnp.Scene(), robot)
+    left, right = (page.goals[tool] for tool in robot.tools)
+    assert settled(page).trajectory
+    before = left.position.copy()
+    dragged(right, right.position + np.array((0, 0, -0.02)))
+    assert settled(page).path[:, -1] == pytest.approx(np.array([before, right.position]), abs=1e-3)
+
+
+def test_a_mounted_arm_is_drawn_in_place_with_its_tool_and_the_world_upright(served):
+    mount = cnp.Pose((1, 2, 1), rpy=(np.pi / 2, 0, 0))
+    tip = cnp.Sphere(0.01, pose=cnp.Pose((0, 0, 0.29)))
+    robot = cnp.load_robot("ur5").mounted(mount).with_tool(cnp.Pose((0, 0, 0.3)), shapes=[tip], mass=0.1)
+    page, _ = served(cnp.Scene(), robot)
+    page.start.show(robot.home)
+    drawn = meshes_by_joint(robot)[6].apply_transform(pose_of(page.start.nodes[6]).matrix)
+    assert np.linalg.norm(drawn.vertices - robot.tool_pose(robot.home)[:3, 3], axis=1).min() < 0.002
+    assert pose_of(page.server.scene._handle_from_node_name["/grid"]).rotation[:, 2] == pytest.approx(
+        (0, 0, 1), abs=1e-6
+    )
+
+
+@pytest.mark.filterwarnings("ignore:In loading")
+def test_a_linkage_and_a_head_are_drawn_where_they_are(served):
+    robot = cnp.load_robot(Path(__file__).parents[1] / "sim/tree.urdf", tool=["left", "right"])
+    start = dict.fromkeys(robot.joint_names, 0.0) | {"left_elbow": 0.8, "neck": 1.0}
+    page, _ = served(cnp.Scene(), robot, start=start)
+    page.start.show(page.session.question.start)
+    for joint, rpy in (("lever", (0, -0.3, 0)), ("neck", (0, 0, 1.0))):
+        drawn = pose_of(page.start.nodes[robot.model.getJointId(joint)])
+        assert drawn.rotation == pytest.approx(cnp.Pose(rpy=rpy).rotation, abs=1e-6)
