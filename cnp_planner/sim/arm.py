@@ -12,10 +12,10 @@ import pinocchio as pin
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from cnp_planner.planning.hand import held_body
 from cnp_planner.planning.loads import Load
 from cnp_planner.sim.client import Client, pybullet
 from cnp_planner.sim.solids import BASE, NO_SHAPE, compound_shapes, held_shapes, hull_shapes, round_shapes
+from cnp_planner.world.enclosing import body_around
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Body, Robot, frame_ids
 
@@ -149,13 +149,14 @@ def _held_solid(client: Client, tool: _Link, load: Load) -> _Solid:
 
 
 def _load_inertia(load: Load) -> pin.Inertia:
-    """As in the planner, the mass fills the shape's bounding box."""
+    """The mass fills the box around the shapes, which turns with a shape that is alone."""
     if not load.shapes:
         return pin.Inertia(load.payload, np.zeros(3), np.zeros((3, 3)))
-    extent = held_body(load.shapes[0])
-    box = pin.Inertia.FromBox(load.payload, *(2 * extent.half).tolist())
-    box.lever = extent.centre
-    return pin.SE3(load.shapes[0].pose.matrix).act(box)
+    frame = load.shapes[0].pose if len(load.shapes) == 1 else Pose()
+    points = (np.vstack(body_around("load", load.shapes).hulls) - frame.position) @ frame.rotation
+    box = pin.Inertia.FromBox(load.payload, *np.ptp(points, axis=0).tolist())
+    box.lever = (points.min(axis=0) + points.max(axis=0)) / 2
+    return pin.SE3(frame.matrix).act(box)
 
 
 def _moving_link(model: pin.Model, joint: int) -> _Link:
