@@ -61,7 +61,7 @@ def save_picture(simulator: sim.Simulator, rows: np.ndarray, fingers: tuple[floa
     panels = []
     for q in rows:
         simulator.place(q, fingers)
-        panels.append(draw(simulator, VIEWS))
+        panels.append(np.asarray(draw(simulator, VIEWS)))
     with whole_file(path) as file:
         Image.fromarray(np.hstack(panels)).quantize(64, dither=Image.Dither.NONE).save(file, "PNG", optimize=True)
     print(f"Saved {path}")
