@@ -11,7 +11,7 @@ import numpy as np
 import pinocchio as pin
 from generated import obstacles_of
 from specs import SHIPPED, Spec
-from trials import Rng, Trial, if_valid
+from trials import Rng, Trial, if_valid, timed
 
 import cnp_planner as cnp
 from cnp_planner.learning.problems import Case
@@ -52,7 +52,7 @@ def _pair(case: Case, rng: Rng) -> Trial | None:
     loaded = [tool for tool in robot.tools if rng.random() < 0.3]
     options = {"holding": dict.fromkeys(loaded, LOAD), "payload": dict.fromkeys(loaded, 1.0)} if loaded else {}
     case = case._replace(robot=robot, q0=np.append(case.q0, start), q_goal=q_goal)
-    return if_valid(Trial(case, goal, options, spec=spec))
+    return _if_ready(Trial(case, goal, options, spec=spec))
 
 
 def _mounted(case: Case, rng: Rng) -> Trial | None:
@@ -61,7 +61,15 @@ def _mounted(case: Case, rng: Rng) -> Trial | None:
     robot, spec = _tooled(case.robot.name, mount)
     scene = cnp.Scene((shape.moved(mount @ shape.pose) for shape in case.scene), case.scene.allowed)
     case = case._replace(robot=robot, scene=scene, goal=mount @ case.goal @ TCP)
-    return if_valid(Trial(case, case.goal, {}, spec=spec))
+    return _if_ready(Trial(case, case.goal, {}, spec=spec))
+
+
+def _if_ready(trial: Trial) -> Trial | None:
+    """A robot's first plan also loads it, which no timeout counts, so that plan is made here."""
+    if not if_valid(trial):
+        return None
+    timed(trial, 0.001)
+    return trial
 
 
 @cache

@@ -22,7 +22,7 @@ MOUNTS = {"left": cnp.Pose((-0.5, 0, 0)), "right": cnp.Pose((0.5, 0, 0), rpy=(0,
 TABLE = cnp.Scene([box("table", (1.5, 1.0, 0.02), (0, 0, -0.01))])
 START, END = (cnp.Pose((0.5, y, 0.2), quat_xyzw=(1, 0, 0, 0)) for y in (-0.3, 0.3))  # From each arm's own base.
 COLOURS = {"table": GREY, "left/panda_hand": RED, "right/panda_hand": BLUE}
-VIEWS = [sim.Camera(eye=(0.45, -1.9, 1.6), target=(0, 0, 0.22), width=660, height=480, fov_degrees=28)]
+VIEWS = [sim.Camera(eye=(0.45, -1.9, 1.6), target=(0, 0, 0.28), width=600, height=510, fov_degrees=33)]
 FRAME_MS = 60
 
 

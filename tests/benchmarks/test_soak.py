@@ -6,6 +6,7 @@ import arms
 import pytest
 import soak
 import trials
+from cells import CELLS
 from hazards import HAZARDS
 
 
@@ -17,7 +18,7 @@ def small_and_patient(monkeypatch):
 
 @pytest.mark.parametrize("robot", soak.SHIPPED)
 def test_no_hazard_or_feature_gives_an_unsafe_motion(robot):
-    kinds = dict.fromkeys(soak.KINDS, 1) | dict.fromkeys(HAZARDS, 8)
+    kinds = dict.fromkeys(soak.KINDS, 1) | dict.fromkeys(HAZARDS, 8) | dict.fromkeys(CELLS, 3)
     results = [soak.run((robot, kind, 7, size)) for kind, size in kinds.items()]
     assert [note for result in results for note in result["notes"] if "late" not in note] == []
     assert sum(result["solved"] for result in results) > 20
