@@ -6,7 +6,7 @@ Nothing here uses the planner's code.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import merge
 from itertools import islice, takewhile
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import franka
 import numpy as np
@@ -27,7 +27,7 @@ SIGHT = 0.003  # Gaps are measured up to this far beyond the clearance.
 FARTHEST = 0.1  # And up to the least gap that the planner claims, if that is within this.
 _ROUNDING = 1 + 1e-6
 
-Target = pin.SE3 | np.ndarray  # A tool's pose, or only its position.
+Target: TypeAlias = pin.SE3 | np.ndarray  # A tool's pose, or only its position.
 
 
 class Verdict(NamedTuple):
