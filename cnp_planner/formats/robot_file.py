@@ -15,12 +15,12 @@ from cnp_planner.formats import robot_schema as schema
 from cnp_planner.formats.documents import parse_document, within
 from cnp_planner.formats.schema import check_format, convert
 from cnp_planner.world.checks import numbers, refusal
-from cnp_planner.world.description import Body, Description, Limits, Mimic, Ramps, Round, Shell, tool_speed_limit
+from cnp_planner.world.description import Body, Description, Limits, Mimic, Mount, Ramps, Round, Shell, tool_speed_limit
 
 FORMAT = 2
 
 _OF_TREES = ("other_tools", "linkage_names", "locked")
-_SINCE_FORMAT_2 = ("max_tool_speed", "torque_rate", *_OF_TREES)
+_SINCE_FORMAT_2 = ("max_tool_speed", "torque_rate", "own_tools", "mount", "base", *_OF_TREES)
 
 
 def format_description(document: dict[str, Any]) -> str:
@@ -59,6 +59,9 @@ def parse_description(text: str, folder: Path) -> Description:
         name=file.name,
         tool=file.tool,
         other_tools=file.other_tools,
+        own_tools=file.own_tools,
+        mount=None if file.mount is UNSET else Mount(file.mount.link, file.mount.pose.pose()),
+        base=None if file.base is UNSET else file.base,
         joint_names=file.joint_names,
         finger_names=file.finger_names,
         linkage_names=file.linkage_names,

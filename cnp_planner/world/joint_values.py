@@ -53,6 +53,11 @@ def at_stops(given: dict[str, float], robot: Assembly) -> dict[str, float]:
     return given | {finger: float(np.clip(given[finger], *layout.ranges[finger])) for finger in stopped}
 
 
+def with_twins(given: dict[str, float], robot: Assembly) -> dict[str, float]:
+    """Positions by joint. Where they have just one of a hand's two like fingers, the other is as that one."""
+    return {finger: given[twin] for finger, twin in _layout(robot).twins.items() if twin in given} | given
+
+
 def _check_travel(fingers: tuple[float, ...], name: str, layout: _Layout) -> None:
     for (finger, (lower, upper)), position in zip(layout.ranges.items(), fingers, strict=True):
         slack = FINGER_TOLERANCE * (upper - lower)
@@ -72,12 +77,23 @@ def _read(value: Any, name: str, robot: Assembly, what: Quantity) -> Values:
     size = len(items) if isinstance(items, Sized) else -1
     if size == planned and not layout.planned_mimics:
         return numbers(items, size, name), None
-    if size not in layout.sizes or size in layout.ambiguous_sizes:
+    if size not in layout.sizes:
         raise _wrong_size(value, size, name, robot, what)
     values = numbers(items, size, name)
+    if size in layout.ambiguous_sizes and not _ends_in_pairs(values, robot):
+        raise _wrong_size(value, size, name, robot, what)
     if not layout.planned_mimics and size - planned in (len(layout.in_hands), len(robot.fingers)):
         return values[:planned], (*values[planned:], *robot.fingers[size - planned :])
     return _by_name(_named(values, name, robot), name, robot, what)
+
+
+def _ends_in_pairs(values: list[float], robot: Assembly) -> bool:
+    """Whether a list has each pair of like fingers, equally open. With locked joints in it, they would be shifted."""
+    layout = _layout(robot)
+    fingers = dict(zip(robot.finger_names, values[layout.planned :], strict=False))
+    if not layout.twins or len(fingers) < len(layout.in_hands):
+        return False
+    return all(abs(fingers[finger] - fingers[twin]) <= LOCK_TOLERANCE for finger, twin in layout.twins.items())
 
 
 def _wrong_size(value: Any, size: int, name: str, robot: Assembly, what: Quantity) -> ValueError:
@@ -126,8 +142,7 @@ def _by_name(given: Mapping[Any, Any], name: str, robot: Assembly, what: Quantit
     joints = [values[joint] for joint in robot.joint_names]
     if values.keys().isdisjoint(robot.finger_names):
         return joints, None
-    of_twins = {finger: values[twin] for finger, twin in _layout(robot).twins.items() if twin in values}
-    fingers = dict(zip(robot.finger_names, robot.fingers, strict=True)) | of_twins | values
+    fingers = dict(zip(robot.finger_names, robot.fingers, strict=True)) | with_twins(values, robot)
     return joints, tuple(fingers[finger] for finger in robot.finger_names)
 
 
