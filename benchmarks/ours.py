@@ -13,8 +13,8 @@ from attempts import Attempt
 from problem_file import Placement, Problem
 
 import cnp_planner as cnp
-from cnp_planner.kernels import steps
-from cnp_planner.kernels.records import POINTS
+from cnp_planner.kernels import stages
+from cnp_planner.kernels.optimise.polygons import POINTS
 from cnp_planner.planning.model import Model, model_for
 
 
@@ -64,10 +64,10 @@ def step_seconds(problems: Sequence[Problem], **options: Any) -> dict[str, list[
 
         return call
 
-    kernels = [name for name, value in vars(steps).items() if getattr(value, "__module__", None) == steps.__name__]
+    kernels = [name for name, value in vars(stages).items() if getattr(value, "__module__", None) == stages.__name__]
     python = []
     with ExitStack() as patches:
-        for owner, name in [*((steps, name) for name in kernels), (Model, "propose")]:
+        for owner, name in [*((stages, name) for name in kernels), (Model, "propose")]:
             patches.enter_context(patch.object(owner, name, timed(name, getattr(owner, name))))
         for index, problem in enumerate(problems):
             python.append(attempt(problem, **options).plan_seconds - sum(times[index] for times in spent.values()))

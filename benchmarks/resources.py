@@ -24,7 +24,7 @@ import cnp_planner as cnp
 from cnp_planner.learning.problems import Case, cases
 
 FIRST_PLAN = "import cnp_planner as c; r = c.load_robot(); c.plan(r.home, r.tool_pose(r.home + 0.5)).sample()"
-ASSEMBLY = "from cnp_planner.kernels.steps import {0} as k; print(k.inspect_asm(k.signatures[0]))"
+ASSEMBLY = "from cnp_planner.kernels.stages import {0} as k; print(k.inspect_asm(k.signatures[0]))"
 TIMEOUT = 0.005  # Problems that take longer are left out, so that one search does not stand for a whole batch.
 
 

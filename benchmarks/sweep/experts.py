@@ -27,7 +27,7 @@ def shard_of(data: Data, cell: Cell, index: int, models: Sequence[Path]) -> Shar
 
 
 def _first_route(problem: Problem, goal: int, robot: Robot, seed: int) -> Solution | None:
-    single = problem.towards(problem.goals[goal], robot, seed)
+    single = problem.towards(problem.goals[goal], seed)
     route = next(find_routes(single, SEARCH_SLICES, math.inf), None)
     return Solution(math.nan, as_detour(route.corners)[0]) if route else None
 

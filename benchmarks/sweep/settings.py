@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnp_planner import flow, load_robot
-from cnp_planner.kernels.outcomes import FOUND
+from cnp_planner.kernels.values import FOUND
 from cnp_planner.learning.cell import Cell
 from cnp_planner.learning.coding import fit_coding
 from cnp_planner.learning.fitting import CODING_ROWS, Examples, load_examples
@@ -16,6 +16,7 @@ from cnp_planner.learning.probes import probes_for
 from cnp_planner.learning.problems import problems
 from cnp_planner.learning.scenes import generate
 from cnp_planner.learning.shards import Shard
+from cnp_planner.planning.goals import Targets
 from cnp_planner.planning.model import describe
 from cnp_planner.planning.problem import Curve, Problem
 from cnp_planner.planning.routes import straight_path
@@ -74,7 +75,7 @@ class Paper:
         """A path is free if it is free to wherever it ends."""
         robot, start = self.cell.robot, problem.request.start
         end = np.clip(start + path[:, -1], robot.limits.lower, robot.limits.upper)
-        posed = problem.towards(end, robot, 0)
+        posed = problem.towards(end, 0)
         detour = (path - straight_path(end - start)).astype(np.float32)
         reached, wanted = robot.tool_pose(end), goal_pose(problem)
         return Verdict(
@@ -102,7 +103,9 @@ def held_out(setting: Setting, seed: int, count: int) -> list[Problem]:
 
 
 def goal_pose(problem: Problem) -> np.ndarray:
-    return np.vstack([problem.request.goals[0, :12].reshape(4, 3).T, (0, 0, 0, 1)])
+    [goal] = problem.request.goals
+    assert isinstance(goal, Targets) and goal.by_tool[0]
+    return goal.by_tool[0].pose.matrix
 
 
 def _condition(start: np.ndarray, pose: np.ndarray) -> np.ndarray:

@@ -90,9 +90,9 @@ def scene_from(path: str | None, robot: Robot) -> Scene:
     return read_cell(path, robot).scene
 
 
-def joints_from(value: Any, option: str, robot: Robot) -> list[float]:
-    """The planned joints' positions and then the fingers', from a `Joints` option."""
-    from cnp_planner.world.joint_values import positions
+def joints_from(value: Any, option: str, robot: Robot) -> dict[str, float]:
+    """The positions of the planned joints and the fingers, from a `Joints` option."""
+    from cnp_planner.world.joint_values import by_joint, positions
 
     joints, fingers = positions(robot.home if value == HOME else value, option, robot)
-    return [*joints, *fingers]
+    return by_joint(joints, fingers, robot)

@@ -131,7 +131,7 @@ def _check_choices(options: dict[str, Any]) -> None:
 
 def _own_files(robot: Robot, model: str | None) -> list[Path]:
     """Those of the robot's and the model's folders that are named as an output could be."""
-    models = robot.folder / "model" if model is None else Path(model).expanduser()
+    models = (robot.model_folder or robot.folder / "model") if model is None else Path(model).expanduser()
     return [robot.folder / "robot.json", models / "model.json", models / "report.json"]
 
 

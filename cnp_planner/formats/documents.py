@@ -3,11 +3,9 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
-from types import NoneType
 from typing import Any
 
 from cnp_planner.files import write_whole
@@ -42,20 +40,6 @@ def parse_document(text: str, newest: int) -> dict[str, Any]:
     return document
 
 
-def check_keys(value: Any, name: str, required: Sequence[str], optional: Sequence[str] = ()) -> None:
-    """Refuse all but an object with these keys, each of which has a value that Python could not mistake."""
-    valid = (*required, *optional)
-    if not isinstance(value, dict):
-        raise refusal(name, value, f"an object with the keys {', '.join(valid)}")
-    for key, entry in value.items():
-        if key not in valid:
-            raise ValueError(f"{name} has the unknown key {key!r:.80}; valid keys: {', '.join(valid)}")
-        if _has_literal(entry):
-            raise refusal(key, entry, "free of null, true and false")
-    if missing := [key for key in required if key not in value]:
-        raise ValueError(f"{name} lacks the key {missing[0]!r}")
-
-
 @contextmanager
 def within(place: str) -> Iterator[None]:
     """Start the message of any ValueError with the place in the document that it is about."""
@@ -63,14 +47,6 @@ def within(place: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise ValueError(f"{place}: {error}") from None
-
-
-def _has_literal(value: Any) -> bool:
-    """True would pass for 1, and None for an argument left out."""
-    level = [value]
-    while not (kinds := set(map(type, level))) & {bool, NoneType} and list in kinds:
-        level = list(chain.from_iterable(level if kinds == {list} else (one for one in level if type(one) is list)))
-    return bool(kinds & {bool, NoneType})
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

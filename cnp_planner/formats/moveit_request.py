@@ -11,7 +11,7 @@ from cnp_planner.formats.moveit_scene import joint_state, read_cell
 from cnp_planner.formats.reading import reading
 from cnp_planner.formats.ros_fields import JointState, parse_message
 from cnp_planner.world.checks import numbers, refusal
-from cnp_planner.world.joint_values import at_stops, positions
+from cnp_planner.world.joint_values import at_stops, by_joint, positions
 from cnp_planner.world.loading import load_robot
 from cnp_planner.world.robot import Robot
 
@@ -66,7 +66,7 @@ def _start(state: JointState, current: JointState, robot: Robot) -> tuple[dict[s
     check_locked(given, robot)
     free = {name: q for name, q in given.items() if name not in (*robot.locked, *robot.linkage_names)}
     planned, fingers = positions(at_stops(free, robot), "joint_state", robot)
-    start = dict(zip((*robot.joint_names, *robot.finger_names), (*planned, *fingers), strict=True))
+    start = by_joint(planned, fingers, robot)
     velocity = {name: qd for name, (_, qd) in joints.items() if name in robot.joint_names}
     return start, velocity if any(velocity.values()) else None
 

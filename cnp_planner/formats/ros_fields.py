@@ -110,10 +110,3 @@ class MultiDofJointState(Stamped):
     transforms: tuple[Transform, ...] = ()
     twist: Any = None
     wrench: Any = None
-
-
-def items(message: dict[str, Any], key: str) -> list[Any]:
-    """The list under `key`, which may be left out."""
-    if not isinstance(value := message.get(key, []), list):
-        raise refusal(key, value, "a list")
-    return value

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cnp_planner.kernels.robot import Robot, Robots
 from cnp_planner.kernels.simd.arguments import FloatMatrix, IndexMatrix, Indices, Matrix
-from cnp_planner.kernels.simd.compile import inline
+from cnp_planner.kernels.simd.compile import inline, spliced
 from cnp_planner.kernels.simd.records import Array
 
 # Columns of a solid: a frame, then the half extents of a box, and the radii of a disc and a ball swept over it.
@@ -43,7 +43,7 @@ class World(NamedTuple):
     ignored: Array  # For each obstacle, a bit for each body from `first_link` on that may touch it.
 
 
-@inline
+@spliced
 def as_world(arrays: WorldArrays) -> World:
     robots, vertices, solids, bounds, nodes, points, ignored = arrays
     return World(robots[0], vertices, solids, bounds, nodes, points, ignored)

@@ -17,7 +17,7 @@ from cnp_planner.kernels.scene import World, WorldArrays, as_world
 from cnp_planner.kernels.search.connect import Search, connect
 from cnp_planner.kernels.simd.arguments import FloatMatrices, FloatMatrix, Indices, Matrix, Vector
 from cnp_planner.kernels.simd.clock import now
-from cnp_planner.kernels.simd.compile import array_of, inline, kernel
+from cnp_planner.kernels.simd.compile import array_of, inline, kernel, spliced
 from cnp_planner.kernels.simd.memory import local
 from cnp_planner.kernels.simd.random import Random
 from cnp_planner.kernels.simd.records import Record
@@ -59,7 +59,7 @@ def begin(robot: Robot, asked: TaskArguments, start: Vector, space: Workspace) -
     space.log.blamed = 0
 
 
-@inline
+@spliced
 def move_to(space: Workspace, goal: int) -> Move:
     return Move(space.task, space.ends.start, space.ends.goal[goal], space.log)
 
@@ -83,9 +83,9 @@ def add_goals(world: World, goals: Goals, roam: bool, keeps_branch: bool, space:
         for joint in range(world.robot.joints):
             ends.goal[0].q[joint] = goals[0].q[joint]
         return check_goal(world, space.task, ends.start, space.log, ends.goal[0])
-    if keeps_branch and world.robot.folds:
-        if find_goals(world, space.task, Wish(goals, roam, True), space.random, space.log, ends) == FOUND:
-            return FOUND
+    is_in_branch = keeps_branch and world.robot.folds > 0
+    if is_in_branch and find_goals(world, space.task, Wish(goals, roam, True), space.random, space.log, ends) == FOUND:
+        return FOUND
     return find_goals(world, space.task, Wish(goals, roam, False), space.random, space.log, ends)
 
 
@@ -113,7 +113,7 @@ def find_ends(
 def move_straight(
     arrays: WorldArrays, spaces: Workspaces, goal: int, a: Vector, b: Vector, is_first: bool, is_last: bool, step: float
 ) -> Summary:  # fmt: skip
-    """Time and certify the straight joint move from `a` to `b`, as a leg of the way to a goal, with at least this step."""
+    """Time and certify the straight joint move from `a` to `b`, as a leg towards a goal, with at least this step."""
     world, space = as_world(arrays), spaces[0]
     move, polygon = move_to(space, goal), local(Polygon)
     if not is_free(world, move, a, b):  # Most are not, and this is quicker than timing them.

@@ -5,11 +5,11 @@ from math import atan2, pi
 
 import numpy as np
 
-from cnp_planner.kernels.outcomes import FOUND
+from cnp_planner.kernels.values import FOUND
 from cnp_planner.learning.expert import polished
 from cnp_planner.learning.scenes import Layout
 from cnp_planner.learning.sizing import any_pose, layout_for
-from cnp_planner.planning.goals import joint_row
+from cnp_planner.planning.goals import Configuration
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.ranges import free_joints, planned_range, within_range
 from cnp_planner.planning.request import Request
@@ -36,9 +36,9 @@ class Cell:
 
     def at_root(self) -> "Cell":
         """The same cell in the frame of the URDF's root. Models are trained there, and so serve any `base`."""
-        to_root = self.robot.root.inverse()
-        scenes = tuple(shifted_scene(scene, to_root) for scene in self.scenes)
-        return Cell(self.robot.with_base(None), scenes, self.recordings)
+        robot = self.robot.with_base(None)
+        shift = robot.root @ self.robot.root.inverse()
+        return Cell(robot, tuple(shifted_scene(scene, shift) for scene in self.scenes), self.recordings)
 
     def layout(self, rng: np.random.Generator) -> Layout:
         if not self.scenes:
@@ -60,7 +60,7 @@ class Cell:
         ends, detour = self._jittered(recording[[0, -1]], rng), as_detour(recording)
         if not self.scenes:
             return ends, detour[0]
-        request = Request(ends[0], self.robot.fingers, np.array([joint_row(ends[1])]), self.robot.among(scene))
+        request = Request(ends[0], self.robot.fingers, [Configuration(ends[1])], self.robot.among(scene))
         problem = Problem(request, self.robot)
         solution = polished(problem, detour) if problem.outcome == FOUND else None
         return (ends, solution.detour) if solution else None

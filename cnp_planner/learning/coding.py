@@ -20,7 +20,8 @@ class Coding(NamedTuple):
 
 def fit_coding(robot: Robot, detours: np.ndarray, size: int) -> Coding:
     _, joints, points = detours.shape
-    weights = np.repeat(np.sqrt(packed(robot, robot.fingers)["reach"][0, joints, :joints] + 0.01), points)
+    reach = packed(robot, robot.fingers).robots["reach"][0, joints, :joints]
+    weights = np.repeat(np.sqrt(reach + 0.01), points)
     rows = detours.reshape(len(detours), -1) * weights.astype(float)
     variances, directions = np.linalg.eigh(rows.T @ rows / len(rows))
     variances, directions = variances[::-1][:size].clip(1e-8), directions[:, ::-1][:, :size]

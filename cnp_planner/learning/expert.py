@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnp_planner.kernels.paths import LENGTH_COST
-from cnp_planner.kernels.records import POINTS
+from cnp_planner.kernels.optimise.polygons import POINTS
+from cnp_planner.kernels.values import LENGTH_COST
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.routes import as_detour, find_routes, straight_path
 from cnp_planner.world.robot import Robot
@@ -29,7 +29,7 @@ def solve(problem: Problem, goal: int, robot: Robot, seed: int) -> Solution | No
     Bending the straight move comes first, and a route must clearly beat it, so that like problems get like answers.
     """
     start, end = problem.request.start, problem.goals[goal]
-    single = problem.towards(end, robot, seed)
+    single = problem.towards(end, seed)
     best = polished(single, np.zeros((1, len(start), POINTS), np.float32))
     if best is None or best.cost > _least_cost(robot, end - start) + GOOD_ENOUGH:
         for route in islice(find_routes(single, SEARCH_SLICES, math.inf), ROUTES):
@@ -42,7 +42,7 @@ def polished(problem: Problem, detour: np.ndarray) -> Solution | None:
     """A detour to a problem's first goal, refined until it no longer changes much."""
     if not (curve := problem.refined(detour, _ONLY_GOAL, POLISH, BUDGET)):
         return None
-    start, path = problem.request.start, problem.task["path"][0, : problem.joints]
+    start, path = problem.request.start, problem.last_path()
     line, length = start[:, None] + straight_path(problem.goals[0] - start), np.linalg.norm(np.diff(path), axis=0)
     return Solution(curve.duration + LENGTH_COST * length.sum(), path - line)
 

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from cnp_planner import flow
 from cnp_planner.files import write_whole
 from cnp_planner.formats.documents import write_document
-from cnp_planner.kernels.records import POINTS
+from cnp_planner.kernels.optimise.polygons import POINTS
 from cnp_planner.learning.coding import Coding
 from cnp_planner.learning.networks import Field
 from cnp_planner.planning.model import DESCRIPTION_FILE, FORMAT, SAMPLER_FILE, feature_count

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from cnp_planner.kernels.features import STATE
+from cnp_planner.kernels.optimise.features import STATE
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.stats import qmc
 
-from cnp_planner.kernels.lanes import WIDTH
-from cnp_planner.kernels.records import PROBES
+from cnp_planner.kernels.optimise.features import Probe
+from cnp_planner.kernels.simd.lanes import WIDTH
 from cnp_planner.planning.packing import packed
 from cnp_planner.world.robot import Robot
 
 
 def probes_for(robot: Robot) -> np.ndarray:
-    """An array of `PROBES`. It is the same at both ends of a move, since moves are also learned backwards."""
-    record, hand = packed(robot, robot.fingers)[0], len(robot.joint_names)
-    tool, reach = record["tool"].reshape(4, 3), float(record["reach"][hand, 0])
+    """An array of `Probe`. It is the same at both ends of a move, since moves are also learned backwards."""
+    record, hand = packed(robot, robot.fingers).robots[0], len(robot.joint_names)
+    tool, reach = record["tool"]["pose"][0].reshape(4, 3), float(record["reach"][hand, 0])
     # Frame, moments, groups of sixteen points, and the corners of their box in that frame (in the tool's for the hand).
     clouds = [
         (hand, (0, 15), 2, (-0.09, -0.13, -0.1), (0.09, 0.13, 0.06)),
@@ -29,4 +29,4 @@ def probes_for(robot: Robot) -> np.ndarray:
             points = qmc.scale(spread, low, high)
             points = points @ tool[:3] + tool[3] if frame == hand else points
             groups += [(group.T.round(4), frame, moment) for group in points.reshape(count, WIDTH, 3)]
-    return np.array(groups, PROBES)
+    return np.array(groups, Probe.dtype)

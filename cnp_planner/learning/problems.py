@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnp_planner.kernels.outcomes import FOUND
+from cnp_planner.kernels.values import FOUND
 from cnp_planner.learning.scenes import Layout
 from cnp_planner.learning.sizing import layout_for
-from cnp_planner.planning.goals import pose_row
+from cnp_planner.planning.goals import pose_goal
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.ranges import any_configuration, within_range
 from cnp_planner.planning.request import Request
@@ -62,7 +62,7 @@ def problems(
 
 
 def _posed(robot: Robot, rng: np.random.Generator, scene: Scene, start: np.ndarray, goal: Pose) -> Problem:
-    request = Request(within_range(robot, start), robot.fingers, np.array([pose_row(goal)]), robot.among(scene))
+    request = Request(within_range(robot, start), robot.fingers, [pose_goal(goal)], robot.among(scene))
     return Problem(request, robot, seed=int(rng.integers(2**62)))
 
 

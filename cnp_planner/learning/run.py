@@ -11,7 +11,7 @@ from cnp_planner.planning.packing import packed
 class Run(WorkFolder):
     def __init__(self, out: Path, cell: Cell, budget: Budget, seed: int) -> None:
         solids = [scene._layout.solids for scene in cell.scenes]
-        arrays = [packed(cell.robot, cell.robot.fingers), *solids, *cell.recordings]
+        arrays = [*packed(cell.robot, cell.robot.fingers), *solids, *cell.recordings]
         inputs = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
         super().__init__(out, budget, seed, robot=cell.robot.name, inputs=inputs)
         self.cell = cell

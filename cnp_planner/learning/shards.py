@@ -9,7 +9,8 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from cnp_planner.files import write_whole
-from cnp_planner.kernels.records import POINTS
+from cnp_planner.kernels.optimise.polygons import POINTS
+from cnp_planner.kernels.scene import WorldArrays
 from cnp_planner.learning import expert
 from cnp_planner.learning.cell import Cell
 from cnp_planner.learning.problems import problems
@@ -44,11 +45,13 @@ class Shard:
 
     def examples(self, robot: Robot, probes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The features and the detour of each path, and then of each path run backwards."""
-        features, record = [], packed(robot, robot.fingers)
+        features = []
+        robots, vertices = packed(robot, robot.fingers)
         for ends in (self.ends, self.ends[:, ::-1]):
             starts, goals = (np.array(ends[:, end], float) for end in range(2))
             for solids, paths in ((slice(*solids), slice(*paths)) for solids, paths in self.ranges):
-                world = record, *flat_layout(self.solids[solids].astype(float), self.bounds[solids].tobytes())
+                obstacles = flat_layout(self.solids[solids].astype(float), self.bounds[solids].tobytes())
+                world = WorldArrays(robots, vertices, *obstacles)
                 features.append(describe(world, starts[paths], goals[paths], probes))
         return np.concatenate(features, dtype=np.float16), np.concatenate([self.detours, self.detours[..., ::-1]])
 

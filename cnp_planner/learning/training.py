@@ -9,7 +9,7 @@ from cnp_planner import schema
 from cnp_planner.cores import usable_cores
 from cnp_planner.extras import needs_extra
 from cnp_planner.formats.moveit_scene import read_cell
-from cnp_planner.kernels.records import POINTS
+from cnp_planner.kernels.optimise.polygons import POINTS
 from cnp_planner.world.loading import load_robot
 from cnp_planner.world.robot import Robot
 

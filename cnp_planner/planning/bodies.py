@@ -16,7 +16,9 @@ FLATTEST_CYLINDER = 0.02  # As its length over its radius. A flatter one's ends 
 def capsule_body(capsule: Shell) -> Body:
     """For one of the controller's."""
     spheres, overshoot = chain_of_spheres(capsule.ends, capsule.radius)
-    return Body(capsule.link, (capsule.ends,), spheres, overshoot, rounds=(Round(0, "capsule", capsule.ends, capsule.radius),))
+    return Body(
+        capsule.link, (capsule.ends,), spheres, overshoot, rounds=(Round(0, "capsule", capsule.ends, capsule.radius),)
+    )
 
 
 def add_body(record: np.void, body: Body, frame: int, owner: str) -> np.ndarray:
@@ -53,7 +55,9 @@ def add_body(record: np.void, body: Body, frame: int, owner: str) -> np.ndarray:
 def add_pairs(record: np.void, pairs: Iterable[tuple[int, int, float]]) -> None:
     """Each is two bodies and their slack. Those that no joint moves against each other are left out."""
     frames = record["body"]["frame"][: record["bodies"]].tolist()
-    rows = [(a, b, slack) if frames[a] < frames[b] else (b, a, slack) for a, b, slack in pairs if frames[a] != frames[b]]
+    rows = [
+        (a, b, slack) if frames[a] < frames[b] else (b, a, slack) for a, b, slack in pairs if frames[a] != frames[b]
+    ]
     first = record["pairs"]
     record["pair"][first : first + len(rows)] = rows
     record["pairs"] += len(rows)

@@ -16,7 +16,9 @@ def overlap(world: WorldArrays, q: np.ndarray, scene: Scene, body: int, other: i
     """Of a body with an obstacle, or with the body -1 - `other`. It is not measured in a mesh or a cloud."""
     record, frames = world.robots[0], np.empty((FRAMES, 12))
     frames_at(world.robots, q, frames)
-    in_parts = any(slack > 0 for a, b, slack in record["pair"][: record["pairs"]].tolist() if (a, b) == (-1 - other, body))
+    in_parts = any(
+        slack > 0 for a, b, slack in record["pair"][: record["pairs"]].tolist() if (a, b) == (-1 - other, body)
+    )
     others = _hulls(world, frames, -1 - other, in_parts) if other < 0 else _primitive(scene.obstacles[other])
     gaps = [
         coal.distance(*a, *b, coal.DistanceRequest(), coal.DistanceResult())
@@ -32,7 +34,9 @@ def _hulls(world: WorldArrays, frames: np.ndarray, index: int, in_parts: bool) -
     if body["is_one_hull"] and not in_parts:
         hulls = [(hulls[0][0], hulls[-1][1], 0.0, 0.0)]
     frame = frames[body["frame"]].reshape(4, 3)
-    return [_hull(world.vertices[:, first:end].T @ frame[:3] + frame[3], disc, ball) for first, end, disc, ball in hulls]
+    return [
+        _hull(world.vertices[:, first:end].T @ frame[:3] + frame[3], disc, ball) for first, end, disc, ball in hulls
+    ]
 
 
 def _hull(vertices: np.ndarray, disc: float, ball: float) -> Placed:

@@ -1,4 +1,4 @@
-"""Finding an arm's shoulder, elbow and wrist from its joints' axes. `kernels.ik.branches` says what each one measures."""
+"""Finding an arm's shoulder, elbow and wrist from its joints' axes. `kernels.ik.branches` says what each measures."""
 
 import math
 from typing import NamedTuple

@@ -72,7 +72,9 @@ def checked_goals(given: Any, robot: Robot, start: list[float]) -> dict[int, Goa
             if len(given) == 1:
                 raise
     if not goals:
-        raise UnreachableGoal(f"each of the {len(given)} joint goals is outside the joint limits. They must be in radians.")
+        raise UnreachableGoal(
+            f"each of the {len(given)} joint goals is outside the joint limits. They must be in radians."
+        )
     return goals
 
 

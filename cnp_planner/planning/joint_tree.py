@@ -55,7 +55,9 @@ def _set_tree(record: np.void, robot: Robot) -> JointTree:
         carriers[joint] = joint_ids.index(joint) + 1 if joint in joint_ids else carriers[model.parents[joint]]
     turns = []
     for index, joint in enumerate(joint_ids):
-        linear, angular = pin.computeJointJacobian(model, data, np.zeros(model.nq), joint).reshape(2, 3, -1)[..., joint - 1]
+        linear, angular = pin.computeJointJacobian(model, data, np.zeros(model.nq), joint).reshape(2, 3, -1)[
+            ..., joint - 1
+        ]
         turns.append(pin.SE3(pin.Quaternion.FromTwoVectors(np.eye(3)[2], linear + angular).matrix(), np.zeros(3)))
         parent = record["parent"][index] = carriers[model.parents[joint]]
         record["ancestors"][index + 1] = record["ancestors"][parent] | 1 << index

@@ -85,7 +85,9 @@ def _load(holding: Any, payload: Any, tool: str | None) -> Load:
     key = "" if tool is None else f"[{tool!r}]"
     shapes = () if holding is None else tuple(holding) if isinstance(holding, list | tuple) else (holding,)
     if len(shapes) > MOST_SHAPES or not all(isinstance(shape, Shape) for shape in shapes):
-        valid = f"a shape posed in the tool frame, such as Box(size=(0.04, 0.04, 0.04)), or a list of up to {MOST_SHAPES}"
+        valid = (
+            f"a shape posed in the tool frame, such as Box(size=(0.04, 0.04, 0.04)), or a list of up to {MOST_SHAPES}"
+        )
         raise refusal(f"holding{key}", holding, valid)
     if payload is None and shapes:
         raise ValueError(f"holding{key} needs payload{key}, its mass in kilograms, for the torque limits. It may be 0")

@@ -1,13 +1,9 @@
 """The margins that a motion keeps, beyond the robot's limits."""
 
 import math
-from functools import lru_cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from cnp_planner.world.checks import number, refusal
-from cnp_planner.world.robot import Robot
 
 CLEARANCE, HEADWAY = 0.002, 0.01  # Metres and seconds, unless the caller says otherwise.
 MAX_CLEARANCE, MAX_HEADWAY = 0.5, 0.9

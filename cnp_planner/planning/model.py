@@ -107,18 +107,22 @@ def model_for(robot: Robot, model: Any) -> Model | None:
         raise refusal("model", model, "the path of a model folder, or None")
     folder = os.path.abspath(os.path.expanduser(model))
     sampler = os.path.join(folder, SAMPLER_FILE)
-    return _load(folder, robot, os.path.getmtime(sampler) if os.path.exists(sampler) else None)
+    return _fitting(folder, robot, os.path.getmtime(sampler) if os.path.exists(sampler) else None)
 
 
 @lru_cache(maxsize=32)
 def _own_model(robot: Robot) -> Model | None:
-    return None if robot.model_folder is None else _load(robot.model_folder, robot, None)
+    return None if robot.model_folder is None else model_for(robot, robot.model_folder)
 
 
 @lru_cache(maxsize=8)
-def _load(folder: str | Path, robot: Robot, modified: float | None) -> Model:
+def _load(folder: str | Path, modified: float | None) -> Model:
     """`modified` is in the cache's key, so that a model which is trained again is read again."""
-    model = Model(Path(folder))
+    return Model(Path(folder))
+
+
+def _fitting(folder: str | Path, robot: Robot, modified: float | None) -> Model:
+    model = _load(folder, modified)
     if (model.robot, model.joint_names) != (robot.name, tuple(robot.joint_names)):
         raise ValueError(
             f"the model in {folder} is for robot {model.robot!r} with joints {', '.join(model.joint_names)}, "

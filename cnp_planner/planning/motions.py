@@ -27,7 +27,7 @@ class Found(NamedTuple):
 
 
 def direct(problem: Problem, goals: range) -> Found | None:
-    """The straight move to the first of these goals to which it is free. If that is quicker, it is bent and not slowed."""
+    """The straight move to the first of these goals to which it is free. It is bent if that beats slowing it."""
     for goal in goals:
         if not (curve := problem.straight(goal)):
             continue

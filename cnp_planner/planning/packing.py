@@ -14,7 +14,7 @@ from cnp_planner.planning.joint_tree import JointTree, at_zero, set_joints
 from cnp_planner.planning.loads import EMPTY_HANDED, Hands, Load
 from cnp_planner.world.description import Body
 from cnp_planner.world.enclosing import body_around
-from cnp_planner.world.pose import Pose, unchecked_pose
+from cnp_planner.world.pose import unchecked_pose
 from cnp_planner.world.robot import Robot, frame_ids
 from cnp_planner.world.scene import Scene
 
@@ -40,7 +40,8 @@ class _Template(NamedTuple):
 def world_of(robot: Robot, fingers: tuple[float, ...], scene: Scene, hands: Hands = EMPTY_HANDED) -> WorldArrays:
     if scene.allowed:
         return _allowing(robot, fingers, scene, hands)
-    return WorldArrays(*packed(robot, fingers, hands), *scene._layout)
+    robots, vertices = packed(robot, fingers, hands)
+    return WorldArrays(robots, vertices, *scene._layout)
 
 
 @lru_cache(maxsize=8)
@@ -174,4 +175,4 @@ def _allowing(robot: Robot, fingers: tuple[float, ...], scene: Scene, hands: Han
         result = result.copy()
         result.robots["pairs"] = 0
         add_pairs(result.robots[0], kept)
-    return WorldArrays(*result, *scene._layout._replace(ignored=ignored))
+    return WorldArrays(result.robots, result.vertices, *scene._layout._replace(ignored=ignored))

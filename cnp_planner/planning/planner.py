@@ -107,12 +107,14 @@ def solve(q0: Any, goal: Any, scene: Any, options: Options) -> Trajectory:
     )
     if not found:
         raise no_path(problem, options.timeout)
-    check_arrival(found.curve.points[:, -1], request.goals[found.curve.reached], options.robot, options.needs.hands.offset)
+    check_arrival(
+        found.curve.points[:, -1], request.goals[found.curve.reached], options.robot, options.needs.hands.offset
+    )
     return _trajectory(found, request, options)
 
 
 def _find_ends(request: Request, needs_floor: bool, options: Options, deadline: float) -> Problem:
-    """Check the start, and solve inverse kinematics. An end under the base's plane shows that there is no floor there."""
+    """Check the start, and solve inverse kinematics. An end under the base's plane shows that no floor is there."""
     settings = options.robot, options.margins, options.seed, deadline + GRACE
     problem = Problem(with_floor(request, options.robot) if needs_floor else request, *settings)
     if needs_floor and problem.outcome == BLOCKED:

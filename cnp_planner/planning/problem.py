@@ -42,7 +42,18 @@ class Curve(NamedTuple):
 class Problem:
     """A request, after inverse kinematics. If its `outcome` is FOUND, paths run from `start` to a row of `goals`."""
 
-    __slots__ = ("fails_at_start", "goals", "joints", "margins", "outcome", "request", "robot", "start", "workspace", "world")
+    __slots__ = (
+        "fails_at_start",
+        "goals",
+        "joints",
+        "margins",
+        "outcome",
+        "request",
+        "robot",
+        "start",
+        "workspace",
+        "world",
+    )
 
     def __init__(
         self,
@@ -70,7 +81,9 @@ class Problem:
             self.world, self.workspace, task, start, goals, seed, roam, needs.keeps_branch, needs_start
         )
         ends = self.workspace["ends"]
-        self.start = ends["start"]["path_q"][0, : self.joints] if needs.retreat or len(needs.velocity) else request.start
+        self.start = (
+            ends["start"]["path_q"][0, : self.joints] if needs.retreat or len(needs.velocity) else request.start
+        )
         self.goals = ends["goal"]["path_q"][0, :count, : self.joints].copy()
 
     def towards(self, q: np.ndarray, seed: int) -> "Problem":
@@ -93,7 +106,7 @@ class Problem:
         return self.refined(detour[None], np.array([goal]), 0, 0)
 
     def refined(self, detours: np.ndarray, goals: np.ndarray, least: int, budget: int) -> Curve | None:
-        """The first of the detours to be certified after `least` steps of optimisation, within `budget` steps in all."""
+        """The first of the detours to be certified after `least` steps of optimisation, within `budget` in all."""
         return self._curve(stages.refine(self.world, self.workspace, detours, goals, least, budget))
 
     def last_path(self) -> np.ndarray:
@@ -113,7 +126,12 @@ class Problem:
 
 
 def task_arguments(
-    robot: Robot, margins: Margins, needs: Needs = PLAIN, guided: int = 0, has_floor: bool = False, seconds: float = math.inf
+    robot: Robot,
+    margins: Margins,
+    needs: Needs = PLAIN,
+    guided: int = 0,
+    has_floor: bool = False,
+    seconds: float = math.inf,
 ) -> TaskArguments:
     return TaskArguments(
         clearance=float(margins.clearance),

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cnp_planner.kernels.values import FOUND
 from cnp_planner.kernels.optimise.polygons import basis
+from cnp_planner.kernels.values import FOUND
 from cnp_planner.planning.model import PROPOSALS, model_for
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.ranges import planned_range

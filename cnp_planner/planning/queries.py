@@ -16,7 +16,7 @@ from cnp_planner.planning.ranges import continuous_joints, unwound, with_linkage
 from cnp_planner.planning.request import Needs, checked_request, checked_scene, keeps_branch
 from cnp_planner.world.bvh import as_triples
 from cnp_planner.world.checks import MAX_SEED, length, whole
-from cnp_planner.world.joint_values import positions
+from cnp_planner.world.joint_values import by_joint, positions
 from cnp_planner.world.loading import AnyRobot, load_robot
 from cnp_planner.world.pose import Pose, as_pose
 from cnp_planner.world.robot import Robot
@@ -65,7 +65,7 @@ def inverse_kinematics(
     start, endless = within_range(robot, joints), continuous_joints(robot)
     start[endless] = np.take(joints, endless)
     needs = Needs(hands, keeps_branch=keeps_branch(configuration))
-    request = checked_request([*start, *fingers], goal_pose, scene, robot, needs)
+    request = checked_request(by_joint(start, fingers, robot), goal_pose, scene, robot, needs)
     margins = checked_margins(clearance, self_clearance)
     problem = Problem(request, robot, margins, whole(seed, "seed", 0, MAX_SEED), needs_start=False)
     if problem.outcome != FOUND:

@@ -35,7 +35,9 @@ def moving_mimics(robot: Robot) -> list[tuple[int, int, float, float]]:
     """The joint, its driver, the multiplier and the offset. The linkages are counted after the planned joints."""
     names = (*robot.joint_names, *robot.linkage_names)
     moving = (mimic for mimic in robot.mimics if mimic.joint in names)
-    return sorted((names.index(mimic.joint), names.index(mimic.driver), mimic.multiplier, mimic.offset) for mimic in moving)
+    return sorted(
+        (names.index(mimic.joint), names.index(mimic.driver), mimic.multiplier, mimic.offset) for mimic in moving
+    )
 
 
 def with_linkages(robot: Robot, values: np.ndarray, as_rates: bool = False) -> np.ndarray:
@@ -43,7 +45,9 @@ def with_linkages(robot: Robot, values: np.ndarray, as_rates: bool = False) -> n
     if not robot.linkage_names:
         return values
     linkages = moving_mimics(robot)[-len(robot.linkage_names) :]
-    followers = [values[driver] * multiplier + (0.0 if as_rates else offset) for _, driver, multiplier, offset in linkages]
+    followers = [
+        values[driver] * multiplier + (0.0 if as_rates else offset) for _, driver, multiplier, offset in linkages
+    ]
     return np.concatenate([values, followers])
 
 

@@ -88,7 +88,9 @@ def halting(route: Route) -> Curve | None:
     legs: list[Curve] = []
     for index in reversed(range(len(pairs))):  # The first leg may begin in motion, so it must have the final step.
         step = max((leg.step for leg in legs), default=0.0)
-        if not (curve := route.problem.leg(route.goal, *pairs[index], is_first=index == 0, is_last=not legs, step=step)):
+        if not (
+            curve := route.problem.leg(route.goal, *pairs[index], is_first=index == 0, is_last=not legs, step=step)
+        ):
             return None
         legs.insert(0, curve)
     points = np.hstack([legs[0].points, *(leg.points[:, 3:] for leg in legs[1:])])

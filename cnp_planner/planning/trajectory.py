@@ -22,7 +22,6 @@ from cnp_planner.world.loading import load_robot
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
-from cnp_planner.world.shapes import Shape
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cnp_planner.planning.request import checked_loads, checked_scene
+from cnp_planner.planning.loads import Load, checked_hands
+from cnp_planner.planning.request import checked_scene
 from cnp_planner.sim.arm import add_arm
 from cnp_planner.sim.camera import Camera
 from cnp_planner.sim.client import Client, pybullet
@@ -61,7 +62,9 @@ class Simulator:
     ) -> None:
         if not isinstance(robot, Robot):
             raise refusal("robot", robot, "a Robot, from load_robot")
-        self.robot, self._loads, self._offset = checked_loads(robot, tool, holding, payload)
+        self.robot, hands = checked_hands(robot, tool, holding, payload)
+        self._loads = hands.loads or (Load(),) * len(self.robot.tools)
+        self._offset = hands.offset
         scene = checked_scene(scene)
         self.client = Client(gui)
         self._drawn = drawn

@@ -8,7 +8,7 @@ from cnp_planner.planning.errors import PlanningError
 from cnp_planner.planning.planner import plan
 from cnp_planner.planning.queries import forward_kinematics, nearest
 from cnp_planner.planning.ranges import within_range
-from cnp_planner.viewer.session import HASTY, Goal
+from cnp_planner.viewer.session import HASTY, Goal, as_start
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
@@ -40,7 +40,7 @@ def example_scene(robot: Robot, start: np.ndarray) -> Scene:
         Sphere(0.055 * unit, pose=at(0.46, -0.3, 0.055), name="ball"),
         Capsule(0.025 * unit, 0.3 * unit, pose=at(0.22, -0.36, 0.175), name="post"),
     ]
-    pairs = [nearest(start, Scene([shape]), robot=robot) for shape in shapes]
+    pairs = [nearest(as_start(robot, start), Scene([shape]), robot=robot) for shape in shapes]
     touched = {pair.other for pair in pairs if pair and pair.distance <= 0}
     return Scene(shape for shape in shapes if shape.name not in touched)
 
@@ -53,6 +53,6 @@ def first_goal(robot: Robot, start: np.ndarray, scene: Scene) -> Goal:
     nearby = [forward_kinematics(within_range(robot, q), robot=robot) for q in arm + steps]
     for goal in nearby if robot.other_tools else (behind_screen, *nearby):
         with suppress(PlanningError):
-            plan(start, goal, scene=scene, robot=robot, timeout=HASTY)
+            plan(as_start(robot, start), goal, scene=scene, robot=robot, timeout=HASTY)
             return goal
     return forward_kinematics(arm, robot=robot)

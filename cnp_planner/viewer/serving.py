@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import viser
 
-from cnp_planner.planning.joints import check_limits
+from cnp_planner.planning.ranges import check_limits
 from cnp_planner.viewer.opening import example_scene, first_goal
 from cnp_planner.viewer.page import Page
 from cnp_planner.viewer.session import Session

@@ -13,6 +13,7 @@ from cnp_planner.planning.errors import NoPathFound, PlanningError
 from cnp_planner.planning.planner import plan
 from cnp_planner.planning.proposals import proposed_paths
 from cnp_planner.planning.trajectory import Trajectory
+from cnp_planner.world.joint_values import by_joint
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
 from cnp_planner.world.scene import Scene
@@ -22,6 +23,11 @@ REST = 0.15  # Seconds without a newer question that count as resting.
 PATH_POINTS = 64
 
 Goal = Pose | dict[str, Pose]  # By tool, where there are several.
+
+
+def as_start(robot: Robot, q: np.ndarray) -> dict[str, float]:
+    """The planned joints and then the fingers, as the planner takes them."""
+    return by_joint(q[: len(robot.home)], q[len(robot.home) :], robot)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +118,9 @@ def answer_to(question: Question, robot: Robot, timeout: float) -> Answer:
     began = perf_counter()
     try:
         scene = question.arrangement.scene
-        proposals = _tool_paths(robot, proposed_paths(question.start, question.goal, scene, robot))
+        proposals = _tool_paths(robot, proposed_paths(as_start(robot, question.start), question.goal, scene, robot))
         began = perf_counter()
-        trajectory = plan(question.start, question.goal, scene=scene, robot=robot, timeout=timeout)
+        trajectory = plan(as_start(robot, question.start), question.goal, scene=scene, robot=robot, timeout=timeout)
     except (PlanningError, ValueError) as error:
         return Answer(None, error.with_traceback(None), perf_counter() - began, path, proposals)
     seconds = perf_counter() - began

@@ -11,7 +11,7 @@ MAX_ITEMS = 5_000_000
 
 
 class Bvh(NamedTuple):
-    """A row of the first three for each node, from the root, in the base frame. See `kernels.records`."""
+    """A row of the first three for each node, from the root, in the base frame. See `kernels.scene`."""
 
     solids: np.ndarray
     bounds: np.ndarray
@@ -24,7 +24,7 @@ class BvhShape(Shape):
 
     def _build(self, items: np.ndarray, closed: np.ndarray, ball: float) -> None:
         """`items` are (n, corners, 3), in the shape's own frame."""
-        from cnp_planner.kernels.trees import build_tree
+        from cnp_planner.kernels.collision.bvh import build_tree
 
         pose = self._pose
         rows = 2 * len(items) + 1
@@ -50,7 +50,7 @@ class BvhShape(Shape):
 
     def _move_to(self, pose: Any, name: str | None) -> None:
         """Move the tree, which is many times quicker than building it again."""
-        from cnp_planner.kernels.trees import move_tree
+        from cnp_planner.kernels.collision.bvh import move_tree
 
         old = self._tree
         before = self._pose

@@ -55,8 +55,8 @@ class PointCloud(BvhShape):
 
     def _inflate(self, radius: float) -> None:
         """Give the new tree's balls this radius. Moving it nowhere fits its bounds to them."""
-        from cnp_planner.kernels.records import BALL
-        from cnp_planner.kernels.trees import move_tree
+        from cnp_planner.kernels.collision.bvh import move_tree
+        from cnp_planner.kernels.scene import BALL
 
         tree = self._tree
         self._radius = tree.solids[:, BALL] = radius

@@ -1,6 +1,6 @@
 """Joint values in the forms that callers give them."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -39,6 +39,11 @@ def positions(value: Any, name: str, robot: Assembly) -> tuple[list[float], tupl
         return joints, robot.fingers
     _check_travel(fingers, name, _layout(robot))
     return joints, fingers
+
+
+def by_joint(joints: Iterable[float], fingers: Iterable[float], robot: Assembly) -> dict[str, float]:
+    """What `positions` returns, in the one form that it reads alike for any robot."""
+    return dict(zip((*robot.joint_names, *robot.finger_names), (*joints, *fingers), strict=True))
 
 
 def velocities(value: Any, name: str, robot: Assembly) -> list[float]:

@@ -1,4 +1,4 @@
-"""Obstacles as the arrays that the kernels read. `kernels.records` says what the columns are."""
+"""Obstacles as the arrays that the kernels read. `kernels.scene` says what the columns are."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from cnp_planner.world.shapes import BOUNDS, SOLID, Shape
 
 _LANES = 16
-# As in `kernels.records`, which a scene of primitives should not have to load numba for.
+# As in `kernels.scene`, which a scene of primitives should not have to load numba for.
 _OWNER, _KIND, _FIRST, _COUNT = range(4)
 _GROUP, _POINT_PATCH = 1, 3
 _NOWHERE = BOUNDS.pack(1e30, 1e30, 1e30, -1e30, -1e30, -1e30)

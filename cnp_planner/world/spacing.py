@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnp_planner.kernels.neighbours import count_by_voxel, find_nearest
+from cnp_planner.kernels.collision.neighbours import count_by_voxel, find_nearest
 from cnp_planner.world.pose import Pose
 
 NEIGHBOURS = 32

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 import pytest
 import trimesh
+from cnp_planner.kernels.records import BALL, DISC, EXACT, HALF, POINT_PATCH
+from cnp_planner.kernels.walks import DEPTH
 from scipy.spatial import KDTree
 
 import cnp_planner as cnp
-from cnp_planner.kernels.records import BALL, DISC, EXACT, HALF, POINT_PATCH
-from cnp_planner.kernels.walks import DEPTH
 
 POSE = cnp.Pose((0.5, -0.2, 0.1), rpy=(0.4, -0.3, 2.0))
 POINTS = {

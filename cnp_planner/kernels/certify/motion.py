@@ -65,7 +65,9 @@ def keeps_lines(robot: Robot, move: Move, path: Path, curve: Curve) -> bool:
     task = move.task
     if path.is_from_start and task.retreat and not keeps_line(robot, task, move.start, task.retreat, curve, False, 1.0):
         return False
-    return not (path.is_to_goal and task.approach) or keeps_line(robot, task, move.goal, task.approach, curve, True, 1.0)
+    return not (path.is_to_goal and task.approach) or keeps_line(
+        robot, task, move.goal, task.approach, curve, True, 1.0
+    )
 
 
 @routine

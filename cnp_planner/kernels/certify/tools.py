@@ -48,7 +48,9 @@ def upright_spans(robot: Robot, task: Task, start: End, spans: Spans, sweep: Swe
 
 
 @inline
-def tool_keeps_line(robot: Robot, tool: int, line: Frame, length: float, curve: Curve, at_goal: bool, share: float) -> bool:
+def tool_keeps_line(
+    robot: Robot, tool: int, line: Frame, length: float, curve: Curve, at_goal: bool, share: float
+) -> bool:
     """At sixteen places in each span, going away from the end until the tool is `length` behind it."""
     spans, sixteenths, pieces = local(Spans), local(Spans), local(Sweep)
     count, loaded = curve.points - 3, -WIDTH - 1
@@ -73,7 +75,7 @@ def tool_keeps_line(robot: Robot, tool: int, line: Frame, length: float, curve: 
 
 @routine
 def keeps_line(robot: Robot, task: Task, end: End, length: float, curve: Curve, at_goal: bool, share: float) -> bool:
-    """Whether a curve's first or last part takes each guided tool along its z axis, within a share of the tolerances."""
+    """Whether a curve's first or last part takes each guided tool along its z axis, to a share of the tolerances."""
     for tool in range(robot.tools):
         is_guided = task.guided >> tool & 1
         if is_guided and not tool_keeps_line(robot, tool, tool_at(robot, end, tool), length, curve, at_goal, share):

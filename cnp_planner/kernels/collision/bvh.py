@@ -8,10 +8,6 @@ import math
 
 import numpy as np
 
-from cnp_planner.kernels.simd.arguments import Indices, IndexMatrix, Matrices, Matrix, FloatMatrix
-from cnp_planner.kernels.simd.compile import inline, kernel, routine
-from cnp_planner.kernels.simd.lanes import WIDTH, bits, first_bit, lowest, spread
-from cnp_planner.kernels.simd.memory import load, local
 from cnp_planner.kernels.scene import (
     BALL,
     CLOSED_TRIANGLE,
@@ -27,6 +23,10 @@ from cnp_planner.kernels.scene import (
     PATCH,
     POINT_PATCH,
 )
+from cnp_planner.kernels.simd.arguments import FloatMatrix, IndexMatrix, Indices, Matrices, Matrix
+from cnp_planner.kernels.simd.compile import inline, kernel, routine
+from cnp_planner.kernels.simd.lanes import WIDTH, bits, first_bit, lowest, spread
+from cnp_planner.kernels.simd.memory import load, local
 from cnp_planner.kernels.simd.records import Array, Record, array
 from cnp_planner.kernels.simd.vectors import (
     Frame,
@@ -200,7 +200,13 @@ def write_bounds(bounds: Array, node: int, box: Frame, half: Vec, ball: float) -
 
 @kernel
 def build_tree(
-    items: Matrices, spare: Matrices, marks: Indices, ball: float, solids: Matrix, bounds: FloatMatrix, links: IndexMatrix
+    items: Matrices,
+    spare: Matrices,
+    marks: Indices,
+    ball: float,
+    solids: Matrix,
+    bounds: FloatMatrix,
+    links: IndexMatrix,
 ) -> int:
     """Fill a row of `solids`, `bounds` and `links` for each node, of which there are under two an item.
 

@@ -16,7 +16,17 @@ from cnp_planner.kernels.robot import Body, Robot
 from cnp_planner.kernels.scene import BALL, COUNT, EXACT, FIRST, POINT_PATCH, World
 from cnp_planner.kernels.simd.compile import inline, routine
 from cnp_planner.kernels.simd.memory import local
-from cnp_planner.kernels.simd.vectors import Frame, Vec, lane_frame, lane_vec, place, read_frame, read_vec, relative, vec
+from cnp_planner.kernels.simd.vectors import (
+    Frame,
+    Vec,
+    lane_frame,
+    lane_vec,
+    place,
+    read_frame,
+    read_vec,
+    relative,
+    vec,
+)
 
 
 class Piece(NamedTuple):

@@ -1,4 +1,4 @@
-"""What is close to a robot's spheres at an end, so that optimisation does not ask a path for more gap than it has there."""
+"""What is close to a robot's spheres at an end, so that optimisation asks for no more gap than there is."""
 
 import math
 

@@ -2,9 +2,9 @@
 
 import math
 
-from cnp_planner.kernels.simd.arguments import Indices, IndexMatrix, Matrix, FloatMatrix, Vector
-from cnp_planner.kernels.simd.compile import inline, kernel
 from cnp_planner.kernels.scene import COUNT, EXACT, FIRST, KIND, POINT_PATCH
+from cnp_planner.kernels.simd.arguments import FloatMatrix, IndexMatrix, Indices, Matrix, Vector
+from cnp_planner.kernels.simd.compile import inline, kernel
 from cnp_planner.kernels.simd.records import Array
 from cnp_planner.kernels.simd.vectors import Vec, read_vec
 

@@ -1,11 +1,11 @@
-"""Signed distance and support functions of one solid: a triangle, or a box swept by a disc in its xy plane, then a ball."""
+"""Signed distance and support of one solid: a triangle, or a box swept by a disc in its xy plane, then a ball."""
 
 import math
 
+from cnp_planner.kernels.scene import BALL, DISC, HALF
 from cnp_planner.kernels.simd.compile import inline
 from cnp_planner.kernels.simd.lanes import Lanes, Mask, bits, where
 from cnp_planner.kernels.simd.memory import load
-from cnp_planner.kernels.scene import BALL, DISC, HALF
 from cnp_planner.kernels.simd.records import Array
 from cnp_planner.kernels.simd.vectors import Vec, choose, place, read_frame, read_vec, rotate, unrotate, vec
 

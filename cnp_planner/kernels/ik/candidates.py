@@ -1,6 +1,6 @@
 """IK candidates: solutions from many random seeds, each priced by how soon the arm could be there.
 
-    cost = the slowest joint's time from rest to rest + LENGTH_COST * the distance in joint space
+cost = the slowest joint's time from rest to rest + LENGTH_COST * the distance in joint space
 """
 
 import math

@@ -162,7 +162,8 @@ def note_failure(robot: Robot, outcome: int, log: Log, progress: _Progress) -> N
 
 @inline
 def check_candidates(
-    world: World, task: Task, wish: Wish, attempt: int, candidates: Candidates, progress: _Progress, log: Log, ends: Ends
+    world: World, task: Task, wish: Wish, attempt: int, candidates: Candidates,
+    progress: _Progress, log: Log, ends: Ends,
 ) -> bool:  # fmt: skip
     """Add free candidates to the goals, cheapest first. True if one is so near the start that no more are needed."""
     robot, goals, best = world.robot, wish.goals, local(Candidates)

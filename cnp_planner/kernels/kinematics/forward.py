@@ -1,4 +1,7 @@
-"""Forward kinematics and the geometric Jacobian: frame[j + 1] = frame[parent[j]] * origin[j] * motion along z by q[j]."""
+"""Forward kinematics and the geometric Jacobian.
+
+frame[j + 1] = frame[parent[j]] * origin[j] * (a turn about z, or a slide along it, by q[j])
+"""
 
 import math
 
@@ -7,7 +10,17 @@ from cnp_planner.kernels.simd.compile import inline, routine
 from cnp_planner.kernels.simd.lanes import WIDTH, Lanes, spread
 from cnp_planner.kernels.simd.memory import load, store
 from cnp_planner.kernels.simd.records import Array, Record, floats
-from cnp_planner.kernels.simd.vectors import Frame, Vec, compose, cross, load_frame, load_vec, read_frame, store_frame, vec
+from cnp_planner.kernels.simd.vectors import (
+    Frame,
+    Vec,
+    compose,
+    cross,
+    load_frame,
+    load_vec,
+    read_frame,
+    store_frame,
+    vec,
+)
 
 
 class Poses(Record):

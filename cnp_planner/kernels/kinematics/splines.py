@@ -1,6 +1,6 @@
 """Uniform cubic B-splines. Over each span, with u from 0 to 1, one is a cubic of its four control points a, b, c, d:
 
-    q(u) = [(1 - u)^3 a + (4 - 6 u^2 + 3 u^3) b + (1 + 3 u + 3 u^2 - 3 u^3) c + u^3 d] / 6
+q(u) = [(1 - u)^3 a + (4 - 6 u^2 + 3 u^3) b + (1 + 3 u + 3 u^2 - 3 u^3) c + u^3 d] / 6
 """
 
 import numpy as np

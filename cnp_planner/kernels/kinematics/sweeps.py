@@ -95,7 +95,7 @@ def hold_still(sweep: Sweep, frame: int) -> None:
 
 @routine
 def sweep_chords(robot: Robot, sweep: Sweep) -> None:
-    """From the sweep's two `q`, as if each point went straight. That is exact where nothing moves, and a guide elsewhere."""
+    """From the sweep's two `q`, as if each point went straight. It is exact at rest, and a guide elsewhere."""
     for frame in range(robot.joints + 1):
         hold_still(sweep, frame)
     forward(robot, sweep.begin)

@@ -8,7 +8,17 @@ from cnp_planner.kernels.simd.compile import inline, routine
 from cnp_planner.kernels.simd.lanes import WIDTH, Lanes, spread
 from cnp_planner.kernels.simd.memory import load
 from cnp_planner.kernels.simd.records import Array, Record, floats
-from cnp_planner.kernels.simd.vectors import Vec, cross, load_frame, load_vec, read_vec, rotate, store_vec, unrotate, vec
+from cnp_planner.kernels.simd.vectors import (
+    Vec,
+    cross,
+    load_frame,
+    load_vec,
+    read_vec,
+    rotate,
+    store_vec,
+    unrotate,
+    vec,
+)
 
 
 class Twists(Record):

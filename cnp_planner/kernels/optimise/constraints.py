@@ -23,7 +23,19 @@ from cnp_planner.kernels.optimise.qp import ROWS, QuadraticProgram
 from cnp_planner.kernels.robot import JOINTS, Robot
 from cnp_planner.kernels.scene import World
 from cnp_planner.kernels.simd.compile import inline, routine
-from cnp_planner.kernels.simd.lanes import WIDTH, Lanes, bits, first_bit, highest, is_lane, pick, ramp, spread, total, where
+from cnp_planner.kernels.simd.lanes import (
+    WIDTH,
+    Lanes,
+    bits,
+    first_bit,
+    highest,
+    is_lane,
+    pick,
+    ramp,
+    spread,
+    total,
+    where,
+)
 from cnp_planner.kernels.simd.memory import load, local, store
 from cnp_planner.kernels.simd.records import Array, Record, floats
 from cnp_planner.kernels.simd.vectors import Vec, cross, load_frame, load_vec, place, rotate, vec
@@ -162,7 +174,9 @@ def scan_pieces(
 
 
 @routine
-def linearise(world: World, move: Move, polygon: Polygon, margin: float, qp: QuadraticProgram, result: Violation) -> None:
+def linearise(
+    world: World, move: Move, polygon: Polygon, margin: float, qp: QuadraticProgram, result: Violation
+) -> None:
     """Set the constraints that keep a polygon's spline `margin` clearer than usual, and give it its headway."""
     robot, task, sweep, scan = world.robot, move.task, local(Sweep), local(Scan)
     opening = OPENING + OPENING_PER_MARGIN * margin

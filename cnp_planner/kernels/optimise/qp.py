@@ -1,4 +1,4 @@
-"""The quadratic programme (QP) of one step of optimisation, solved by a dual active-set method after Goldfarb and Idnani.
+"""The quadratic programme (QP) of one optimisation step, by a dual active-set method after Goldfarb and Idnani.
 
     minimise (x - move)^T H (x - move) / 2   subject to   a[i] . x >= lack[i]
 

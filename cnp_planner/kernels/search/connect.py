@@ -13,7 +13,7 @@ from cnp_planner.kernels.kinematics.joints import any_position, couple, within_l
 from cnp_planner.kernels.robot import JOINTS, Robot
 from cnp_planner.kernels.scene import World
 from cnp_planner.kernels.search.trees import NO_NODE, NODES, Tree, add_node, nearest_node, read_node, trace
-from cnp_planner.kernels.simd.compile import inline, routine
+from cnp_planner.kernels.simd.compile import inline, routine, spliced
 from cnp_planner.kernels.simd.lanes import WIDTH, ramp, where
 from cnp_planner.kernels.simd.memory import load, local, store
 from cnp_planner.kernels.simd.random import Random, uniform
@@ -54,7 +54,7 @@ class _Tips(Record):
     node: Array = array(int, GOAL_ENDS)
 
 
-@inline
+@spliced
 def move_to(problem: _Problem, goal: int) -> Move:
     return Move(problem.task, problem.ends.start, problem.ends.goal[goal], problem.log)
 

@@ -22,7 +22,7 @@ from numba.core.registry import CPUDispatcher
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
-_INNER = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True}
+_INNER = {**_OPTIONS, "nopython": True, "no_cpython_wrapper": True, "forceinline": False}  # Else inherited.
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 # Numba checks a cached function against its own file alone. A digest of every kernel file goes into each cached
@@ -65,6 +65,11 @@ def routine(function: F) -> F:
 def inline(function: F) -> F:
     """A routine that is small, or has one caller, and whose arguments should stay in registers."""
     return _Routine(function, targetoptions={**_INNER, "forceinline": True}, pipeline_class=_ForLinking)
+
+
+def spliced(function: F) -> F:
+    """A routine that returns records, in a tuple. A call would copy them, so its body is put in its caller's place."""
+    return _Routine(function, targetoptions={**_INNER, "inline": "always"}, pipeline_class=_ForLinking)
 
 
 class _LinkedOnly(JITCodeLibrary):

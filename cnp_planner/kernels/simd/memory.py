@@ -1,8 +1,8 @@
 """Moving lanes to and from float32 arrays, and records that live on the stack."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-from collections.abc import Callable
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils

@@ -4,8 +4,8 @@ A B-spline and its derivatives stay within the range of their control points. So
 
     |velocity| <= max |D1| / h,   |acceleration| <= max |D2| / h^2,   |jerk| <= max |D3| / h^3.
 
-The tools' speed is bounded as in `kinematics.sweeps`. Torque is checked at the ends and the middle of each span, and its
-rate by the parabola through those three.
+The tools' speed is bounded as in `kinematics.sweeps`. Torque is checked at the ends and the middle of each span, and
+its rate by the parabola through those three.
 """
 
 import math

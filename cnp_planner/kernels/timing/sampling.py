@@ -133,7 +133,7 @@ def slow_all(profile: Profile, factor: float) -> None:
 
 @inline
 def time_path(robot: Robot, task: Task, path: Path, timing: Timing, curve: Curve) -> bool:
-    """Make a curve from rest to rest between exactly the path's ends, given its profile's limits. False if none will do."""
+    """Make a curve from rest to rest between the path's very ends, given its profile's limits. False if none does."""
     demand = local(Demand)
     for attempt in range(PASSES):
         find_quickest(robot, timing.profile)

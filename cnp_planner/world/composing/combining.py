@@ -28,6 +28,7 @@ from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import ORIGIN
 
 WORLD = "world"
+MOUNT = "_mount"  # After a robot's key, it names the joint that fixes the robot to the world.
 
 _NAMES = ("own_tools", "joint_names", "finger_names", "linkage_names")
 _FAR = 1000.0  # Where the ramps of a joint that has none end: so far beyond any position that they never slow it.
@@ -98,7 +99,7 @@ def _joined_tree(robots: Mapping[str, Assembly], name: str) -> Element:
     tree = Element("robot", name=name)
     add_inertial(SubElement(tree, "link", name=WORLD), pin.Inertia.Zero())
     for key, robot in robots.items():
-        add_fixed_joint(tree, f"{key}_mount", WORLD, f"{key}/{root_link(robot)}", pin.SE3(robot.root.matrix))
+        add_fixed_joint(tree, key + MOUNT, WORLD, f"{key}/{root_link(robot)}", pin.SE3(robot.root.matrix))
         parts = [deepcopy(part) for part in robot.tree if part.tag in ("link", "joint", "material")]
         for part in parts:
             _add_prefix(part, key)
