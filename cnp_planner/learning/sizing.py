@@ -41,11 +41,11 @@ def any_pose(robot: Robot, rng: np.random.Generator) -> Pose:
 
 @lru_cache(maxsize=8)
 def _measures(robot: Robot) -> tuple[float, float]:
-    rng, record = np.random.default_rng(0), packed(robot, robot.fingers)[0]
+    rng, record = np.random.default_rng(0), packed(robot, robot.fingers).robots[0]
     to_root = robot.root.inverse().matrix
     reach = max(np.hypot(*(to_root @ robot.tool_pose(any_configuration(robot, rng)))[:2, 3]) for _ in range(1000))
     scale = 1.0 if abs(reach / PANDA_REACH - 1) < ALIKE else max(round(reach / PANDA_REACH, 2), 0.1)
-    tool, palm = record["tool"].reshape(4, 3), -PALM * scale
+    tool, palm = record["tool"]["pose"][0].reshape(4, 3), -PALM * scale
     for body in np.flatnonzero(record["frame"][: record["first_shell"]] == record["joints"]):
         first, last = record["first_vertex"][record["first_hull"][body : body + 2]]
         points = (record["vertex"][:, first:last].T - tool[3]) @ tool[:3].T
