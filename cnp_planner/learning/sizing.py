@@ -41,14 +41,17 @@ def any_pose(robot: Robot, rng: np.random.Generator) -> Pose:
 
 @lru_cache(maxsize=8)
 def _measures(robot: Robot) -> tuple[float, float]:
-    rng, record = np.random.default_rng(0), packed(robot, robot.fingers).robots[0]
+    rng = np.random.default_rng(0)
+    [record], vertices = packed(robot, robot.fingers)
     to_root = robot.root.inverse().matrix
     reach = max(np.hypot(*(to_root @ robot.tool_pose(any_configuration(robot, rng)))[:2, 3]) for _ in range(1000))
     scale = 1.0 if abs(reach / PANDA_REACH - 1) < ALIKE else max(round(reach / PANDA_REACH, 2), 0.1)
     tool, palm = record["tool"]["pose"][0].reshape(4, 3), -PALM * scale
-    for body in np.flatnonzero(record["frame"][: record["first_shell"]] == record["joints"]):
-        first, last = record["first_vertex"][record["first_hull"][body : body + 2]]
-        points = (record["vertex"][:, first:last].T - tool[3]) @ tool[:3].T
+    for body in record["body"][record["first_link"] : record["first_held"]]:
+        if body["frame"] != record["joints"]:
+            continue
+        hulls = record["hull"][body["first_hull"] : body["end_hull"]].tolist()
+        points = (vertices[:, hulls[0][0] : hulls[-1][1]].T - tool[3]) @ tool[:3].T
         if (np.abs(points[:, :2].min(axis=0) + points[:, :2].max(axis=0)) < 2 * GRIP * scale).all():
             palm = max(palm, float(points[:, 2].max()))
     return scale, round(palm + PALM * scale, 2)
