@@ -1,5 +1,6 @@
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -18,27 +19,53 @@ RUN_ELSEWHERE = {  # Beside the files or stand-ins that they need, and with chec
     "docs/video.md": "video/test_command.py",
 }
 MAY_IMPORT = {
-    "flow": set(),
-    "world": {"kernels"},
+    "flow": {"formats"},
     "kernels": set(),
-    "planning": {"world", "kernels"},
+    "world": {"kernels", "formats"},
+    "planning": {"world", "kernels", "formats"},
+    "formats": {"world", "planning"},
     "sim": {"world", "planning", "learning"},
-    "viewer": {"world", "planning"},
-    "video": {"world", "flow"},
-    "commands": {"world", "planning", "learning", "viewer", "video"},
-    "learning": {"world", "kernels", "planning", "flow"},
+    "viewer": {"world", "planning", "formats"},
+    "video": {"flow", "formats"},
+    "commands": {"world", "planning", "formats", "learning", "viewer", "video"},
+    "learning": {"world", "kernels", "planning", "formats", "flow"},
+}
+MODULES = {
+    ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+    for file in (ROOT / "cnp_planner").rglob("*.py")
+}
+SAVE_AND_LOAD = {  # A value's own `save` or `load` calls the file that reads it, and so has to make one.
+    ("cnp_planner.world.scene", "cnp_planner.formats.scene_file"),
+    ("cnp_planner.world.robot", "cnp_planner.world.composing.saving"),
+    ("cnp_planner.planning.trajectory", "cnp_planner.formats.trajectory_file"),
 }
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_imports_run_one_way(layer):
-    imported = set()
-    for file in (ROOT / "cnp_planner" / layer).rglob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = [f"{getattr(node, 'module', '')}.{alias.name}" for alias in node.names]
-                imported.update(re.findall(r"cnp_planner\.(\w+)", " ".join(names)))
-    assert imported & MAY_IMPORT.keys() <= MAY_IMPORT[layer] | {layer}
+def imports_of(module):
+    """The package's files that it names, at its top or within a function."""
+    names = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            children = (f"{node.module}.{alias.name}" for alias in node.names)
+            names.update(child if child in MODULES else node.module for child in children)
+    return {name for name in names if name in MODULES and name != module}
+
+
+def folder_of(module):
+    return [*module.split("."), None][1]
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_imports_run_one_way(folder):
+    imported = {folder_of(name) for module in MODULES if folder_of(module) == folder for name in imports_of(module)}
+    assert imported & MAY_IMPORT.keys() <= MAY_IMPORT[folder] | {folder}
+
+
+def test_no_files_import_each_other_in_a_cycle():
+    graph = {module: {name for name in imports_of(module) if (module, name) not in SAVE_AND_LOAD} for module in MODULES}
+    assert set(TopologicalSorter(graph).static_order()) == MODULES.keys()
 
 
 def examples(page):

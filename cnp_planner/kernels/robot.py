@@ -80,7 +80,9 @@ class Body(Record):
     end_hull: int
     overshoot: float = floats()  # How far its spheres stick out.
     rounding: float = floats()  # The largest disc and ball of its hulls.
-    is_one_hull: bool  # Whether its hulls count as the one around them, except in a pair with slack.
+    # Whether its hulls are pieces of a nearly convex link. The one hull around them then stands for them, which is
+    # quicker, except in a pair with slack, whose links come so close that only the pieces tell them apart.
+    is_one_hull: bool
 
 
 class Pair(Record):
@@ -88,7 +90,7 @@ class Pair(Record):
 
     other: int = array(np.int16)
     body: int = array(np.int16)
-    slack: float = floats()  # How far their spheres overlap while they are free. It only guides, and proves nothing.
+    slack: float = floats()  # How far their spheres overlap while they are free. The proof measures their hulls.
 
 
 class Robot(Record):

@@ -164,8 +164,9 @@ def recheck(
     begin(world.robot, asked, start, space)
     for joint in range(world.robot.joints):
         move.goal.q[joint] = points[joint, -1]
-    check_end(world, move.task, move.start, True, move.log, move.start)  # The arm may have left a collision there.
-    move.start.is_tight = True  # The check may have ended at one.
+    # A blocked start is no failure, as the arm may be past it. The check then stops early, so it is taken to be tight.
+    check_end(world, move.task, move.start, True, move.log, move.start)
+    move.start.is_tight = True
     if check_end(world, move.task, move.start, False, move.log, move.goal) != FOUND:
         return False
     return prove(world, move, points, points.shape[1], step, space.motion.certificate) <= 1

@@ -42,14 +42,14 @@ class TaskArguments(NamedTuple):
 
 class Task(Record):
     deadline: float  # On the kernels' clock. After it nothing more is proved.
-    clearance: float
-    self_clearance: float
-    headway: float
-    tool_speed: float
+    clearance: float  # Metres to keep from obstacles,
+    self_clearance: float  # and between links.
+    headway: float  # Seconds. A point that moves at v keeps headway * v from obstacles.
+    tool_speed: float  # The limit, in m/s.
     floor: int  # The obstacle that stands for the base's plane, or -1.
-    retreat: float
-    approach: float
-    guided: int  # A bit for each tool that follows those two lines.
+    retreat: float  # Metres that a tool moves straight along its z axis: back from the start,
+    approach: float  # and on to the goal.
+    guided: int  # A bit for each tool that does so.
     tilt: float  # How far each tool's unit z axis may get from where it starts, in a straight line.
     is_moving: bool  # At the start,
     velocity: Array = doubles(JOINTS)  # with these joint velocities.

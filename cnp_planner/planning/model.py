@@ -28,12 +28,12 @@ MAX_PROBES = MAX_NOISE = 10_000
 
 _EXTERNAL_DATA = b"\n\x08location"  # In protobuf, the key under which a tensor names its file.
 
-_Coordinate = Annotated[float, Meta(ge=-MAX_LENGTH, le=MAX_LENGTH)]
+_Coordinate = Annotated[float, Meta(ge=-MAX_LENGTH, le=MAX_LENGTH, description=f"within {MAX_LENGTH:g} m")]
 
 
 class _ProbeEntry(Entry):
-    frame: Annotated[int, Meta(ge=0)]
-    moment: Annotated[int, Meta(ge=0, lt=WIDTH)]
+    frame: Annotated[float, Meta(ge=0, multiple_of=1, description="a whole number, from 0")]
+    moment: Annotated[float, Meta(ge=0, lt=WIDTH, multiple_of=1, description=f"a whole number under {WIDTH}")]
     points: Annotated[list[tuple[_Coordinate, _Coordinate, _Coordinate]], Meta(min_length=WIDTH, max_length=WIDTH)]
 
 

@@ -15,7 +15,7 @@ from cnp_planner.planning.trajectory import Origin
 POLISH, BUDGET = 4, 90  # Steps of optimisation: the least for a proposal, and the most for them all.
 WORTH_BENDING = 0.02  # The share of a straight move's time that headway may cost before a bend is tried.
 BENDING_BUDGET = 8
-PATIENCE = 16  # Slices of search before the first restart.
+PATIENCE = 16  # Slices of search, each of `routes.TRIES` tries, before the first restart.
 BRANCH_SLICES = 200  # Of search on the start's branch, before any other will do.
 ROUTES = 3  # That optimisation may fail on, before a motion that stops at each corner is accepted.
 GRACE = 0.003  # Seconds past the timeout in which a step that is under way may finish.
@@ -40,7 +40,7 @@ def direct(problem: Problem, goals: range) -> Found | None:
 
 
 def proposed(problem: Problem, options: Options, seed: int) -> Found | None:
-    """The best of the model's proposals, once optimised."""
+    """The best of the flow model's proposals, once optimised."""
     if options.model is None:
         return None
     detours, goals = options.model.propose_for(problem.world, problem.start, problem.goals, options.proposals, seed)

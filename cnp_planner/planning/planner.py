@@ -56,6 +56,8 @@ def plan(
 ) -> Trajectory:
     """Plan a motion from `q0` to rest at the goal, proved free of collision and within the robot's limits.
 
+    Torque, its rate and straight lines are checked at samples, with a margin.
+
     Args:
         q0: The arm's joint positions in radians, then optionally the fingers' in metres; or a dict by joint name.
         goal_pose: The tool's pose in the base frame, as a `Pose`, 4x4 matrix or `pinocchio.SE3`; a `PositionGoal`;

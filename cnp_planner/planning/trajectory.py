@@ -1,15 +1,14 @@
-"""A timed joint trajectory."""
+"""What `plan` returns: a timed joint trajectory, which can be checked again, saved and drawn."""
 
 import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from cnp_planner.formats.reading import reading
-from cnp_planner.kernels.kinematics.splines import sample_curve
 from cnp_planner.kernels.stages import Workspace, recheck
 from cnp_planner.planning.loads import Hands, Holding, Load, Payload, loads_of
 from cnp_planner.planning.margins import CLEARANCE, Margins
@@ -17,7 +16,7 @@ from cnp_planner.planning.packing import world_of
 from cnp_planner.planning.problem import task_arguments
 from cnp_planner.planning.ranges import shifted, unwound, with_linkages
 from cnp_planner.planning.request import checked_scene
-from cnp_planner.world.checks import number, refusal
+from cnp_planner.planning.spline import TimedSpline
 from cnp_planner.world.loading import load_robot
 from cnp_planner.world.pose import Pose
 from cnp_planner.world.robot import Robot
@@ -27,24 +26,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Origin = Literal["direct", "flow", "search"]
-MAX_SAMPLES = 20_000_000
-
-
-class Samples(NamedTuple):
-    """Times (n,) in seconds, and the arm's positions, velocities and accelerations (n, joints) at them."""
-
-    t: np.ndarray
-    q: np.ndarray
-    qd: np.ndarray
-    qdd: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Trajectory:
-    """A motion that ends at rest: a uniform cubic B-spline in time, so its acceleration is continuous."""
+class Trajectory(TimedSpline):
+    """A robot's motion, and what was proved of it."""
 
-    control_points: np.ndarray  # (joints, n). The spline has n - 3 spans of equal length.
-    duration: float
     origin: Origin
     robot: Robot
     fingers: tuple[float, ...]  # Where the robot's fingers must be for the proof to hold.
@@ -67,19 +54,6 @@ class Trajectory:
         """`holding` and `payload`, for each of the robot's tools."""
         return loads_of(self.robot, self.holding, self.payload)
 
-    def sample(self, dt: float = 0.001) -> Samples:
-        """The states at 0, dt, 2 dt... and at the end, which may be less than `dt` after the one before."""
-        if not (dt := number(dt, "dt")) * MAX_SAMPLES >= self.duration:
-            raise refusal("dt", dt, f"a positive number of seconds that gives at most {MAX_SAMPLES:,} samples")
-        t = np.arange(max(math.ceil(self.duration / dt - 1e-6), 1) + 1, dtype=float)
-        t *= dt
-        t[-1] = self.duration
-        return self._states(t)
-
-    def at(self, t: float) -> Samples:
-        """The state at one time, with `q`, `qd` and `qdd` of shape (joints,). After the end, the arm rests there."""
-        return Samples(*(values[0] for values in self._states(np.array([self._checked_time(t, "t")]))))
-
     def is_free(self, scene: Scene | None, after: float = 0.0) -> bool:
         """Whether the motion from `after` seconds on is as clear of a scene as `plan` would make it. Nothing else."""
         robot, points, spans = self.robot, self.control_points, self.control_points.shape[1] - 3
@@ -92,21 +66,6 @@ class Trajectory:
         task = task_arguments(robot, Margins(self.clearance, self.self_clearance, self.headway))
         start, rest = points[:, 1].copy(), points[:, first:].copy()
         return recheck(world, np.empty(1, Workspace.dtype), task, start, rest, self.duration / spans)
-
-    def _checked_time(self, value: float, name: str) -> float:
-        if (time := number(value, name)) < 0:
-            raise refusal(name, value, "a number of seconds from the start, at least 0")
-        return min(time, self.duration)
-
-    def _states(self, t: np.ndarray) -> Samples:
-        points = np.require(self.control_points, float, ["C", "W"])
-        q, qd, qdd = (np.empty((len(t), len(points))) for _ in range(3))
-        sample_curve(points, self.duration / (points.shape[1] - 3), t, q, qd, qdd)
-        if t[0] == 0:
-            q[0] = points[:, 1]
-        if t[-1] == self.duration:
-            q[-1], qd[-1], qdd[-1] = points[:, -1], 0.0, 0.0
-        return Samples(t, q, qd, qdd)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON that `load` reads back without loss or, to a name that ends in .csv, what `to_csv` writes.
@@ -121,7 +80,7 @@ class Trajectory:
         """Write `sample(dt)` at full precision, with a header: the time, positions, velocities and accelerations."""
         from cnp_planner.formats.trajectory_samples import write_csv
 
-        write_csv(path, self, dt)
+        write_csv(path, self, self.robot, dt)
 
     def to_ros(self, dt: float | None = None) -> dict[str, Any]:
         """The fields of a ROS 2 trajectory_msgs/JointTrajectory, as dicts and lists, without any mimic joint.
@@ -130,13 +89,13 @@ class Trajectory:
         """
         from cnp_planner.formats.trajectory_samples import ros_message
 
-        return ros_message(self, dt)
+        return ros_message(self, self.robot, dt)
 
     def plot(self, path: str | os.PathLike[str] | None = None) -> "Figure":
         """Draw each joint's position, velocity, acceleration and jerk, and their limits: to a file, or for pyplot."""
         from cnp_planner.planning.trajectory_plot import draw
 
-        return draw(self, path)
+        return draw(self, self.robot, path)
 
     @staticmethod
     def load(path: str | os.PathLike[str], robot: Robot | str | os.PathLike[str] | None = None) -> "Trajectory":

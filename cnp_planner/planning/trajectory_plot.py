@@ -8,7 +8,7 @@ import numpy as np
 
 from cnp_planner.extras import needs_extra
 from cnp_planner.files import whole_file
-from cnp_planner.planning.trajectory import Trajectory
+from cnp_planner.planning.spline import TimedSpline
 from cnp_planner.world.robot import Robot
 
 with needs_extra("sim"):
@@ -21,9 +21,9 @@ TITLES = ("Position", "Velocity (per s)", "Acceleration (per s²)", "Jerk (per s
 WIDTH, ROW, ABOVE, BELOW = 12.0, 1.15, 0.8, 0.6  # Inches. A layout engine would double the time to draw.
 
 
-def draw(trajectory: Trajectory, path: str | os.PathLike[str] | None) -> Figure:
+def draw(trajectory: TimedSpline, robot: Robot, path: str | os.PathLike[str] | None) -> Figure:
     """A row for each joint, and a column for each derivative."""
-    robot, spans = trajectory.robot, trajectory.control_points.shape[1] - 3
+    spans = trajectory.control_points.shape[1] - 3
     t, q, qd, qdd = trajectory.sample(trajectory.duration / spans / math.ceil(SAMPLES / spans))  # Peaks are at knots.
     jerk = np.diff(qdd, axis=0) / np.diff(t)[:, None]  # It is constant between knots.
     values, limits = (q, qd, qdd, np.vstack([jerk, jerk[-1]])), _limits(robot, q)

@@ -15,7 +15,7 @@ class Bvh(NamedTuple):
 
     solids: np.ndarray
     bounds: np.ndarray
-    links: np.ndarray
+    nodes: np.ndarray
     points: np.ndarray
 
 
@@ -31,17 +31,17 @@ class BvhShape(Shape):
         items = (items.reshape(-1, 3) @ pose.rotation.T + pose.position).reshape(items.shape)
         solids = np.empty((rows, 17))
         bounds = np.empty((rows, 6), np.float32)
-        links = np.empty((rows, 4), np.int64)
+        nodes = np.empty((rows, 4), np.int64)
         if len(items):
             solids[0, :12] = pose.flat
-            nodes = build_tree(items, np.empty_like(items), closed.astype(np.int64), ball, solids, bounds, links)
+            count = build_tree(items, np.empty_like(items), closed.astype(np.int64), ball, solids, bounds, nodes)
         else:
             solids[0] = (*pose.flat, 0, 0, 0, 0, 0)
             bounds[0] = np.repeat((1e30, -1e30), 3)  # They overlap nothing.
-            links[0] = 0
-            nodes = 1
+            nodes[0] = 0
+            count = 1
         points = items[:, 0] if items.shape[1] == 1 else np.empty((0, 3))
-        self._keep(Bvh(solids[:nodes].copy(), bounds[:nodes].copy(), links[:nodes].copy(), points))
+        self._keep(Bvh(solids[:count].copy(), bounds[:count].copy(), nodes[:count].copy(), points))
 
     def _keep(self, tree: Bvh) -> None:
         self._tree = tree
@@ -59,7 +59,7 @@ class BvhShape(Shape):
         move_tree(np.array([shift.flat]), old.solids, solids, bounds)
         if old.bounds[0, 0] > old.bounds[0, 3]:  # An empty cloud is nowhere.
             bounds = old.bounds
-        self._keep(Bvh(solids, bounds, old.links, old.points @ shift.rotation.T + shift.position))
+        self._keep(Bvh(solids, bounds, old.nodes, old.points @ shift.rotation.T + shift.position))
 
 
 def as_triples(value: Any, name: str) -> np.ndarray:

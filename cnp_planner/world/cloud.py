@@ -44,7 +44,7 @@ class PointCloud(BvhShape):
         if len(self._points) < 2:
             return MIN_RADIUS
         tree = self._tree
-        radius = covering_radius(PointTree(tree.bounds, tree.links, tree.points), self._points, self._pose)
+        radius = covering_radius(PointTree(tree.bounds, tree.nodes, tree.points), self._points, self._pose)
         if radius > MAX_RADIUS:
             raise ValueError(
                 f"the points are too sparse to choose a radius for: closing the gaps between them takes balls of "

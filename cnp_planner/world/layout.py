@@ -19,17 +19,17 @@ class Layout(NamedTuple):
 
     solids: np.ndarray  # (n, 17)
     bounds: np.ndarray  # (6, at least n): world-axis boxes. Spare columns overlap nothing.
-    links: np.ndarray  # (n, 4), or no rows if there is no tree.
+    nodes: np.ndarray  # (n, 4), or no rows if there is no tree.
     points: np.ndarray
     ignored: np.ndarray  # Zeros, one for each obstacle.
 
     def outline(self) -> tuple[np.ndarray, np.ndarray]:
         """The solids and the (n, 6) bounds that guide a path: each tree gives way to its topmost patches."""
         rows = np.arange(len(self.ignored))
-        if len(self.links):
-            groups = self.links[self.links[:, _KIND] == _GROUP]
+        if len(self.nodes):
+            groups = self.nodes[self.nodes[:, _KIND] == _GROUP]
             rows = np.concatenate([rows, *(np.arange(first, first + count) for _, _, first, count in groups)])
-            rows = rows[self.links[rows, _KIND] != _GROUP]
+            rows = rows[self.nodes[rows, _KIND] != _GROUP]
         rows = rows[self.bounds[0, rows] <= self.bounds[3, rows]]  # An empty cloud is nowhere.
         return self.solids[rows], self.bounds.T[rows]
 
@@ -55,15 +55,15 @@ def _with_trees(flat: Layout, trees: list) -> Layout:
     top[:, _OWNER] = range(rows)
     solids = [np.resize(flat.solids, (rows, flat.solids.shape[1]))]
     bounds = [flat.bounds]
-    links = [top]
+    nodes = [top]
     for index, tree in trees:
-        own = tree.links.copy()
+        own = tree.nodes.copy()
         own[:, _OWNER] = index
         own[:, _FIRST] += np.where(own[:, _KIND] == _POINT_PATCH, points, rows - 1)
         top[index] = own[0]
         solids.append(tree.solids[1:])
         bounds.append(tree.bounds[1:].T)
-        links.append(own[1:])
+        nodes.append(own[1:])
         rows += len(own) - 1
         points += len(tree.points)
     spare = np.frombuffer(_NOWHERE * _LANES, np.float32).reshape(-1, 6).T
@@ -71,7 +71,7 @@ def _with_trees(flat: Layout, trees: list) -> Layout:
     return Layout(
         np.concatenate(solids),
         np.concatenate([*bounds, spare], axis=1, out=np.empty((6, rows + _LANES), np.float32)),
-        np.concatenate(links),
+        np.concatenate(nodes),
         np.concatenate(clouds) if len(clouds) > 1 else np.require(clouds[0], requirements=["C", "W"]),
         flat.ignored,
     )

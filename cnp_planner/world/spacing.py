@@ -28,7 +28,7 @@ class PointTree(NamedTuple):
     """The parts of a tree that was built with balls of no size."""
 
     bounds: np.ndarray
-    links: np.ndarray
+    nodes: np.ndarray
     points: np.ndarray
 
     def nearest(self, queries: np.ndarray, count: int, voxel: float) -> np.ndarray:
@@ -36,7 +36,7 @@ class PointTree(NamedTuple):
         shape = len(queries), count
         found = np.zeros(shape, np.int64)
         squares = np.full(shape, np.inf)
-        stacks = np.empty(len(self.links), np.int64), np.empty(len(self.links))
+        stacks = np.empty(len(self.nodes), np.int64), np.empty(len(self.nodes))
         find_nearest(*self, queries, voxel, found, squares, np.full(shape, -1, np.int64), *stacks)
         offsets = self.points.take(found, axis=0) - queries[:, None]
         offsets[np.isinf(squares)] = 0.0

@@ -14,7 +14,7 @@ from sweep.measures import diversity
 from sweep.studies import CNP, EVALUATIONS, MAIN, STEPS, STUDIES, WIDE, Size
 from sweep.trainer import parameters, widened
 
-from cnp_planner.kernels.paths import PROGRESS
+from cnp_planner.kernels.optimise.polygons import PROGRESS
 from cnp_planner.learning import expert, shards
 from cnp_planner.learning.networks import Field, Moments
 from cnp_planner.planning.model import feature_count

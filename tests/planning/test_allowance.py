@@ -7,7 +7,7 @@ import pytest
 import trimesh
 
 import cnp_planner as cnp
-from cnp_planner.kernels.allowance import RESTING
+from cnp_planner.kernels.collision.allowance import RESTING
 
 BAR = cnp.Box((0.4, 0.02, 0.02), pose=cnp.Pose((0, 0, 0.03)), name="bar")
 

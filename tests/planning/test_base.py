@@ -16,7 +16,7 @@ from cnp_planner.formats.moveit_scene import read_cell
 from cnp_planner.learning import training
 from cnp_planner.learning.sizing import layout_for
 from cnp_planner.planning.model import describe, model_for
-from cnp_planner.planning.packing import packed
+from cnp_planner.planning.packing import world_of
 from cnp_planner.viewer.arm import meshes_by_joint
 from cnp_planner.viewer.serving import serve
 from cnp_planner.viewer.solids import pose_of
@@ -170,7 +170,7 @@ def test_a_plan_in_a_tilted_base_avoids_the_same_post(tilted):
 def test_the_model_is_shown_the_same_features_in_any_base(tilted):
     probes = model_for(UR5, None).probes
     plain, turned = (
-        describe((packed(robot, robot.fingers), *scene._layout), START[None], END[None], probes)
+        describe(world_of(robot, robot.fingers, scene), START[None], END[None], probes)
         for robot, scene in ((UR5, cnp.Scene([POST])), (tilted, in_bracket(POST)))
     )
     assert_close(turned, plain, 1e-3)
@@ -255,7 +255,8 @@ def test_the_viewer_shows_the_same_cell_in_a_tilted_base(tilted):
     with serve(UR5, port=0) as (plain, _), serve(tilted, port=0) as (turned, _):
         before, after = (page.session.question.arrangement.scene for page in (plain, turned))
         assert_close(matrices(after), matrices(in_bracket(*before)))
-        assert_close(pose_of(turned.goal).matrix, (TO_BRACKET @ pose_of(plain.goal)).matrix, 1e-5)
+        goal, turned_goal = (pose_of(page.goals[UR5.tool]) for page in (plain, turned))
+        assert_close(turned_goal.matrix, (TO_BRACKET @ goal).matrix, 1e-5)
         eye = TO_BRACKET @ cnp.Pose(plain.server.initial_camera.position)
         assert_close(turned.server.initial_camera.position, eye.position)
     pedestal = meshes_by_joint(UR5)[0].apply_transform(TO_BRACKET.matrix)

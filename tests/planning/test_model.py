@@ -67,12 +67,12 @@ def test_a_missing_or_cut_file_is_named(detour, model, file, kept):
     [
         ({"robot": "ur5"}, "is for robot 'ur5'.*not for 'panda'"),
         ({"format": 2}, "newer"),
-        ({"probes": [{"frame": 1, "moment": 0, "points": [[0, 0, np.nan]] * 16}]}, "must be 3 finite"),
-        ({"probes": [{"frame": 1, "moment": 0.5, "points": [[0, 0, 0]] * 16}]}, "moment must be from 0 to 15"),
-        ({"probes": [{"frame": 1, "moment": 0, "points": [[0, 0, 0]]}]}, "16 in number"),
-        ({"probes": [{}] * 10_001}, "limit is 10,000"),
+        ({"probes": [{"frame": 1, "moment": 0, "points": [[0, 0, np.nan]] * 16}]}, "must be within 100 m"),
+        ({"probes": [{"frame": 1, "moment": 0.5, "points": [[0, 0, 0]] * 16}]}, "must be a whole number under"),
+        ({"probes": [{"frame": 1, "moment": 0, "points": [[0, 0, 0]]}]}, "points must be a list of length >= 16"),
+        ({"probes": [{}] * 10_001}, "length <= 10000"),
         ({"probes": []}, "sampler.onnx"),
-        ({"probes": [{"frame": 1}]}, "probes are malformed"),
+        ({"probes": [{"frame": 1}]}, "lacks the key 'moment'"),
         ({"probes": [{"frame": 8, "moment": 0, "points": [[0, 0, 0]] * 16}]}, "frame must be from 0 to 7"),
     ],
 )

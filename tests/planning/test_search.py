@@ -6,7 +6,7 @@ import pytest
 from generated import obstacles_of
 
 import cnp_planner as cnp
-from cnp_planner.planning import planner
+from cnp_planner.planning import motions
 from cnp_planner.planning.problem import Problem
 from cnp_planner.planning.request import checked_request
 from cnp_planner.planning.routes import find_routes
@@ -14,7 +14,7 @@ from cnp_planner.world.importer import import_robot
 
 
 def test_a_route_that_cannot_be_smoothed_is_run_with_stops(checked_plan, detour, monkeypatch):
-    monkeypatch.setattr(planner, "smoothed", lambda route: None)
+    monkeypatch.setattr(motions, "smoothed", lambda route: None)
     samples = checked_plan(**detour, proposals=0).sample()
     assert np.abs(samples.qd[100:-100]).max(axis=1).min() < 1e-3
 

@@ -6,13 +6,9 @@ import franka
 import numpy as np
 import pinocchio as pin
 import pytest
+import trimesh
 
 import cnp_planner as cnp
-from cnp_planner.kernels.outcomes import LINE_BLOCKED, QUICKEST
-from cnp_planner.kernels.records import TASK
-from cnp_planner.kernels.steps import find_ends
-from cnp_planner.planning.arrays import world_of
-from cnp_planner.planning.goals import pose_row
 
 ROD = cnp.Pose((0, 0, 0.12))
 HELD = {
@@ -120,13 +116,22 @@ def test_a_line_that_is_blocked_or_out_of_reach_says_so(ready, goal, down):
 
 
 def test_a_line_at_the_edge_of_max_tilt_is_not_blamed_on_a_pair_that_was_never_found():
-    robot, start = cnp.load_robot(), np.array([-2.1516, -0.8633, 2.2726, -0.8282, 0.4637, 3.2919, 1.8981])
+    start = np.array([-2.1516, -0.8633, 2.2726, -0.8282, 0.4637, 3.2919, 1.8981])
     goal = cnp.Pose((0.735062, 0.479483, 0.648191), quat_xyzw=(-0.597991, 0.162244, -0.607794, 0.496658))
-    world, task, rows = world_of(robot, robot.fingers, cnp.Scene()), np.zeros(1, TASK), np.array([pose_row(goal)])
-    margins = np.array([0.002, 0.002, 0.01, 1.7])
-    task["fault_body"] = unset = -99
-    outcome = find_ends(*world, task, start, np.empty(0), rows, margins, -1, 0.0, 0.2, 0.01, False, 0, QUICKEST, np.inf)
-    assert (outcome, task["fault_body"].item()) != (LINE_BLOCKED, unset)
+    with pytest.raises(cnp.UnreachableGoal, match=r"no straight approach|max_tilt"):
+        cnp.plan(start, goal, scene=cnp.Scene(), approach=0.2, max_tilt=0.01, configuration="any")
+
+
+def test_a_held_shape_inside_a_mesh_is_found_though_another_is_outside(ready):
+    cube = trimesh.creation.box((0.2, 0.2, 0.2))
+    room = cnp.Mesh.from_triangles(
+        cube.vertices, cube.faces, pose=cnp.forward_kinematics(ready) @ cnp.Pose((0, 0, 0.3))
+    )
+    shapes = [cnp.Sphere(0.02), cnp.Sphere(0.02, pose=cnp.Pose((0, 0, 0.3)))]
+    goal = cnp.JointGoal(np.add(ready, 0.01))
+    assert cnp.plan(ready, goal, scene=cnp.Scene([room]), holding=shapes[:1], payload=0)
+    with pytest.raises(cnp.InvalidStart, match="the held object"):
+        cnp.plan(ready, goal, scene=cnp.Scene([room]), holding=shapes, payload=0)
 
 
 @pytest.mark.parametrize("max_tilt", [0.02, 0.2])
@@ -183,7 +188,7 @@ def test_a_folded_arm_keeps_clear_of_the_controllers_shapes(ready, pose_at, leas
     gaps = np.array([shell_gap(q) for q in folded])
     close = folded[(gaps > 0.001) & (gaps < 0.03)][:6]
     overlapping = next(q for q in folded[gaps < -0.002] if least_gap(q, cnp.Scene()) > 0.005)
-    with pytest.raises(cnp.GoalInCollision, match="controller's shape"):
+    with pytest.raises(cnp.GoalInCollision, match="controller's capsule"):
         cnp.plan(ready, cnp.JointGoal(overlapping))
     leaving = cnp.plan(overlapping, cnp.JointGoal(ready), timeout=30)
     assert min(map(shell_gap, leaving.sample(0.02).q)) > shell_gap(overlapping) - 2e-4
@@ -198,7 +203,7 @@ def test_a_folded_arm_keeps_clear_of_the_controllers_shapes(ready, pose_at, leas
         ({"tool": "panda_hnad"}, "valid tools: .*panda_hand"),
         ({"tool": (0, 0, 0.1)}, "tool must be a Pose"),
         ({"holding": "cube"}, "holding must be a shape"),
-        ({"holding": cnp.PointCloud([]), "payload": 0}, "holding must be a shape with something in it"),
+        ({"holding": cnp.PointCloud([]), "payload": 0}, "must have something in it"),
         ({"holding": cnp.Box((40, 40, 40)), "payload": 0}, "Is it in mm"),
         ({"holding": cnp.Sphere(0.02)}, "holding needs payload"),
         *(({"payload": value}, "payload must be") for value in (-1.0, np.nan, "1")),

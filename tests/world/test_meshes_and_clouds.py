@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 import pytest
 import trimesh
-from cnp_planner.kernels.records import BALL, DISC, EXACT, HALF, POINT_PATCH
-from cnp_planner.kernels.walks import DEPTH
 from scipy.spatial import KDTree
 
 import cnp_planner as cnp
+from cnp_planner.kernels.collision.traversal import DEPTH
+from cnp_planner.kernels.scene import BALL, DISC, EXACT, HALF, POINT_PATCH
 
 POSE = cnp.Pose((0.5, -0.2, 0.1), rpy=(0.4, -0.3, 2.0))
 POINTS = {
@@ -27,7 +27,7 @@ POINTS = {
 
 def contents(layout, node, owner, depth=0):
     """The (items, corners, 3) under a node, once each box on the way is found to hold those under it."""
-    (own, kind, first, count), solid = layout.links[node], layout.solids[node]
+    (own, kind, first, count), solid = layout.nodes[node], layout.solids[node]
     axes, origin, half = solid[:9].reshape(3, 3), solid[9:12], solid[HALF:DISC]
     assert own == owner and depth < DEPTH
     np.testing.assert_allclose(axes @ axes.T, np.eye(3), atol=1e-9)
@@ -71,7 +71,7 @@ def test_the_trees_of_a_scene_enclose_every_item(kind):
         [placed[:1, None], placed[faces], placed[::2, None], placed[:, None], placed[faces]], 2
     ):
         assert_same_items(contents(layout, obstacle, obstacle), items)
-    assert set(layout.solids[layout.links[:, 0] == 5, BALL]) == {0.01}
+    assert set(layout.solids[layout.nodes[:, 0] == 5, BALL]) == {0.01}
 
 
 @pytest.mark.parametrize("points", [[], np.empty((0, 3)), np.full((4, 5, 3), np.nan)])

@@ -4,6 +4,12 @@ First a way to brake is found, and the path is planned from rest where that ends
 together, the second beginning as early as the limits and the proof allow:
 
     q(t) = from_rest(t - delay) - what is left of the braking at t
+
+A joint that starts at the velocity v and brakes evenly for T seconds stops after v * way, where with knots h apart
+
+    way = h + (T - h / 2)^2 / (2 T)
+
+It may also swerve meanwhile, along the smoothstep 3 u^2 - 2 u^3, to end beside an obstacle and not at it.
 """
 
 import math
@@ -31,7 +37,7 @@ STRAIGHT, SOONEST = 0, 1  # In the first attempt the joints stop together, and i
 
 @inline
 def braking_way(robot: Robot, seconds: float) -> float:
-    """How far a joint goes from the start, in seconds of its first velocity, if that falls to 0 in so many seconds.
+    """The `way` above, for T = `seconds`: the distance to stop in, divided by the velocity.
 
     Its control points keep that velocity for one step, and then lose the same share of it at each.
     """
@@ -61,7 +67,8 @@ def add_braking(robot: Robot, task: Task, start: End, from_rest: Curve, delay: i
     for joint in range(robot.joints):
         velocity, first = task.velocity[joint], start.q[joint]
         lower, upper = min(robot.lower[joint], first), max(robot.upper[joint], first)
-        way = braking_way(robot, braking.seconds[joint]) - step  # The stop is fixed, so another step brakes otherwise.
+        # The stop is fixed, so with this curve's step the equation is solved for T - h / 2, from what follows one step.
+        way = braking_way(robot, braking.seconds[joint]) - step
         seconds = way + math.sqrt(max(way * (way + step), 1e-12))
         for point in range(curve.points):
             if point < 3:
@@ -132,7 +139,7 @@ def draw_braking(robot: Robot, task: Task, attempt: int, random: Random, start: 
         spare = BRAKING_SHARE * usable_acceleration(robot, joint) - abs(task.velocity[joint]) / braking.seconds[joint]
         stop = start.q[joint] + task.velocity[joint] * braking_way(robot, braking.seconds[joint])
         side = min(max(3 * uniform(random) - 1.5, -1), 1)
-        swerve = boldness * side * spare * longest**2 / 6
+        swerve = boldness * side * spare * longest**2 / 6  # A smoothstep's second derivative peaks at 6.
         braking.swerve[joint] = swerve if robot.lower[joint] < stop + swerve < robot.upper[joint] else 0.0
         start.path_q[joint] = stop + braking.swerve[joint]
     couple(robot, start.path_q)

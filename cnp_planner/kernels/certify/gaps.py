@@ -26,8 +26,8 @@ from cnp_planner.kernels.simd.lanes import WIDTH, Lanes, highest, pick, ramp, sp
 from cnp_planner.kernels.simd.memory import local
 from cnp_planner.kernels.values import Move
 
-UNKNOWN = -math.inf  # As a gap: it was not shown to be enough.
-FINE = 0.04  # A gap that sets the speed is measured once the sag is at most this share of it.
+UNKNOWN = -math.inf  # As a gap: not shown to be enough. The piece is halved, or if it cannot be, the proof fails.
+SAG_SHARE = 0.04  # A gap that sets the speed is measured once the sag is at most this share of it.
 
 
 class Doubt(NamedTuple):
@@ -42,13 +42,17 @@ class Doubt(NamedTuple):
 def piece_gap(
     world: World, move: Move, doubt: Doubt, piece: Piece, sag: float, speed: float, is_shortest: bool
 ) -> float:  # fmt: skip
-    """The gap over a piece, up to what the clearance and this `speed` want; or UNKNOWN."""
+    """The gap over a piece, up to what the clearance and this `speed` want; or UNKNOWN.
+
+    Under `least` it is no answer, and over `wanted` it is not measured. A pair near a tight end passes with less than
+    either, and `exact_gap` then leaves what it was let off with in `allowance.kept`.
+    """
     robot, task, contact, allowance = world.robot, move.task, doubt.contact, doubt.allowance
     clearance = clearance_of(robot, task, contact)
     wanted = max(clearance, speed * task.headway * (1 + 1e-6))
     allowance.ends = 0
     allowance.kept = math.inf
-    if wanted > clearance and sag > FINE * wanted and not is_shortest:
+    if wanted > clearance and sag > SAG_SHARE * wanted and not is_shortest:
         least = wanted  # Anything less might be the sag's doing, and would slow the arm for nothing.
     else:
         least = allowance.clearance = clearance
@@ -116,7 +120,7 @@ def span_gaps(
     first, count = 0, WIDTH // 2
     while first < WIDTH:
         within = (ramp() > first - 1) & (ramp() < first + count)
-        sag = np.float64(highest(where(within, sags, 0))) * count * count
+        sag = np.float64(highest(where(within, sags, 0))) * count * count  # It grows as the length squared.
         speed = np.float64(highest(where(within, speeds, 0)))
         gap = piece_gap(world, move, doubt, Piece(pieces, first, first + count - 1), sag, speed, count == 1)
         if gap == UNKNOWN and count == 1 and doubt.allowance.ends:

@@ -4,8 +4,12 @@ A body that lacks the clearance to one primitive, triangle, point or other link 
 thing, while all of its points stay near their places at that end.
 
 A replan starts from the middle of an earlier motion. If each could give up a share of its start's gap, a chain of them
-would wear any gap away. So what may be given up ends at a rung of a fixed ladder.
-No later start is then under that rung, so none is given a lower one.
+would wear any gap away. So gaps are given up only down to fixed values, the "rungs", which are 1.15 mm * 2^k. No later
+start is then under that rung, so none is given a lower one. Overlaps have a rung every 0.5 mm.
+
+    What the pair keeps    Near the start                               Near the goal
+    Apart                  The rung below its gap                       That rung, or half its gap if the rung is close
+    Resting, overlapping   Its gap - SINKING, but not past a rung       Its gap - SINKING
 """
 
 import math

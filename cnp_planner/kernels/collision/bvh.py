@@ -44,8 +44,11 @@ from cnp_planner.kernels.simd.vectors import (
 
 SAMPLE = 48  # Items that choose how a box is turned.
 THIN, THICK, WIDEST, CELL = 0.028, 0.065, 0.62, 0.04  # Metres. See `is_patch`.
+COARSE_TURNS, FINE_TURNS = 6, 3  # Twice about each axis, and then once finely.
 EVEN_DEPTH = 24  # Below this, items are shared out by their order, which bounds the depth.
 
+# Until its turn comes, a node's row holds its depth and whether it is within a patch, in these columns.
+_DEPTH, _WITHIN = OWNER, KIND
 _ANGLES = np.outer([1, 1 / 12], np.arange(WIDTH) - 8) * (math.pi / 2 / WIDTH)  # A coarse round, and a fine one.
 _COSINES, _SINES = np.cos(_ANGLES).astype(np.float32), np.sin(_ANGLES).astype(np.float32)
 
@@ -76,15 +79,17 @@ def middle(items: Array, item: int) -> Vec:
 def turned(items: Array, first: int, count: int, axes: Frame) -> Frame:
     """Turn the axes about each of themselves in turn, to where a sample of the items has the least cross-section."""
     x, y, z, origin, stride = axes.x, axes.y, axes.z, read_vec(items, first), max(count // SAMPLE, 1)
-    for attempt in range(9):
-        cosines, sines = load(_COSINES, attempt // 6), load(_SINES, attempt // 6)
+    for attempt in range(COARSE_TURNS + FINE_TURNS):
+        fineness = attempt // COARSE_TURNS
+        cosines, sines = load(_COSINES, fineness), load(_SINES, fineness)
         low_u = low_v = high_u = high_v = spread(0)
         for item in range(first, first + count, stride):
             offset = read_vec(items, (item, item % items.shape[1])) - origin
             u, v = cosines * (offset @ x) + sines * (offset @ y), cosines * (offset @ y) - sines * (offset @ x)
             low_u, high_u, low_v, high_v = min(low_u, u), max(high_u, u), min(low_v, v), max(high_v, v)
+        # With 2 mm on each side a flat box still has an area, and of equal areas the smallest turn wins.
         area = (high_u - low_u + 0.002) * (high_v - low_v + 0.002) * (1 + 0.02 * abs(sines))
-        angle = _ANGLES[attempt // 6, first_bit(~bits(area > lowest(area)))]
+        angle = _ANGLES[fineness, first_bit(~bits(area > lowest(area)))]
         x, y, z = y * math.cos(angle) - x * math.sin(angle), z, x * math.cos(angle) + y * math.sin(angle)
     return Frame(x, y, z, axes.origin)
 
@@ -133,7 +138,7 @@ def is_patch(items: Array, first: int, count: int, box: Frame, half: Vec) -> boo
         if empty & (empty >> 1 | before) or (empty and rows * columns < 4):
             return False
         before = empty
-    return thin or depth < count * THIN / 5
+    return thin or depth < count * THIN / 5  # A thick box must also be hollow: its items lie near its faces.
 
 
 @inline
@@ -142,7 +147,8 @@ def share_out(
 ) -> None:
     """Sort the items by their cell in a grid of sixteen. `shares` gets where each cell's items end.
 
-    The low bit of an item's mark is its own, and the others are scratch.
+    Bit 0 of a mark says whether its item is a closed triangle. While sorting, bit 1 is that of the item which moves to
+    this place, and the higher bits are the cell.
     """
     nx = ny = nz = 1
     for _ in range(4 if count > 4 * WIDTH else 2):
@@ -206,17 +212,21 @@ def build_tree(
     ball: float,
     solids: Matrix,
     bounds: FloatMatrix,
-    links: IndexMatrix,
+    nodes: IndexMatrix,
 ) -> int:
-    """Fill a row of `solids`, `bounds` and `links` for each node, of which there are under two an item.
+    """Fill a row of `solids`, `bounds` and `nodes` for each node, of which there are under two an item.
 
     `solids[0]` comes with the axes to try first, and `marks` says which triangles are closed. The items are reordered.
-    Until a node's turn comes, its link holds its depth, whether it is within a patch, and its range of items.
+    Until a node's turn comes, its FIRST and COUNT are its range of items.
     """
-    shares, nodes, node, is_cloud = local(_Children).end, 1, 0, items.shape[1] == 1
-    links[0, OWNER], links[0, KIND], links[0, FIRST], links[0, COUNT] = 0, 0, 0, len(items)
-    while node < nodes:
-        depth, within, first, count = links[node, OWNER], links[node, KIND], links[node, FIRST], links[node, COUNT]
+    shares = local(_Children).end
+    is_cloud = items.shape[1] == 1
+    node, made = 0, 1
+    nodes[0, _DEPTH], nodes[0, _WITHIN] = 0, 0
+    nodes[0, FIRST], nodes[0, COUNT] = 0, len(items)
+    while node < made:
+        depth, within = nodes[node, _DEPTH], nodes[node, _WITHIN]
+        first, count = nodes[node, FIRST], nodes[node, COUNT]
         axes = read_frame(solids, node)
         box, half = enclose(items, first, count, axes if within or count < 3 else turned(items, first, count, axes))
         write_box(solids[node], box, half)
@@ -224,7 +234,7 @@ def build_tree(
         solids[node, DISC], solids[node, BALL] = 0.0, ball
         patch = within > 0 or is_patch(items, first, count, box, half)
         if count == 1:
-            links[node, KIND] = EXACT
+            nodes[node, KIND] = EXACT
             if not is_cloud:
                 write_triangle(
                     solids[node],
@@ -234,19 +244,19 @@ def build_tree(
                     marks[first],
                 )
         elif is_cloud and patch and count <= WIDTH:
-            links[node, KIND] = POINT_PATCH
+            nodes[node, KIND] = POINT_PATCH
         else:
             share_out(items, marks, spare, first, count, box, half, depth > EVEN_DEPTH or count <= WIDTH, shares)
-            links[node, KIND], links[node, FIRST] = PATCH if patch else GROUP, nodes
+            nodes[node, KIND], nodes[node, FIRST] = PATCH if patch else GROUP, made
             for end in shares:
                 if end > first:
-                    write_box(solids[nodes], box, half)
-                    links[nodes, OWNER], links[nodes, KIND] = depth + 1, patch
-                    links[nodes, FIRST], links[nodes, COUNT] = first, end - first
-                    first, nodes = end, nodes + 1
-            links[node, COUNT] = nodes - links[node, FIRST]
+                    write_box(solids[made], box, half)
+                    nodes[made, _DEPTH], nodes[made, _WITHIN] = depth + 1, patch
+                    nodes[made, FIRST], nodes[made, COUNT] = first, end - first
+                    first, made = end, made + 1
+            nodes[node, COUNT] = made - nodes[node, FIRST]
         node += 1
-    return nodes
+    return made
 
 
 @kernel

@@ -11,7 +11,13 @@ A pair is dropped by axis-aligned boxes, then by one sphere around the body's wh
 import math
 
 from cnp_planner.kernels.collision.solids import measure, overlapping
-from cnp_planner.kernels.collision.spheres import ROUNDING, Contact, is_with_obstacle, measure_obstacle, measure_pair
+from cnp_planner.kernels.collision.spheres import (
+    SPHERE_ROUNDING,
+    Contact,
+    is_with_obstacle,
+    measure_obstacle,
+    measure_pair,
+)
 from cnp_planner.kernels.collision.traversal import Traversal, begin_traversal, descend, kind_of, next_solid, owner_of
 from cnp_planner.kernels.kinematics.sweeps import Sweep, relative_sag, sweep_at
 from cnp_planner.kernels.robot import BODIES, Robot
@@ -67,7 +73,7 @@ def place_bodies(robot: Robot, sweep: Sweep, horizon: float, self_horizon: float
         b = place(load_frame(sweep.end.frame, body.frame), read_vec(body.bound, 0))
         travel = math.sqrt((b - a) @ (b - a))
         store_vec(scan.centre[index], 0, (a + b) * 0.5)
-        store(scan.radius, index, 0.5 * travel + load(sweep.sag, body.frame) + (body.bound[3] + ROUNDING))
+        store(scan.radius, index, 0.5 * travel + load(sweep.sag, body.frame) + (body.bound[3] + SPHERE_ROUNDING))
 
 
 @routine

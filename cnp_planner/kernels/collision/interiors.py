@@ -1,10 +1,11 @@
-"""Whether a body is wholly inside a closed mesh, where it touches no triangle: by the winding number of a ray."""
+"""Whether a hull is wholly inside a closed mesh, where it touches no triangle: by the winding number of a ray."""
 
 import math
 
 from cnp_planner.kernels.collision.gjk import vertex_at
 from cnp_planner.kernels.collision.traversal import Traversal, begin_traversal, descend, kind_of, next_solid
 from cnp_planner.kernels.kinematics.forward import Poses
+from cnp_planner.kernels.robot import Body, Hull
 from cnp_planner.kernels.scene import CLOSED_TRIANGLE, DISC, EXACT, HALF, POINT_PATCH, World, may_touch
 from cnp_planner.kernels.simd.compile import inline, routine
 from cnp_planner.kernels.simd.memory import local
@@ -40,26 +41,35 @@ def winding_number(world: World, obstacle: int, point: Vec) -> int:
 
 
 @inline
-def inner_point(world: World, body: int) -> Vec:
-    """The middle of a body's first hull, since its surface may rest on the mesh."""
-    hull, total = world.robot.hull[world.robot.body[body].first_hull], vec(0.0, 0.0, 0.0)
+def inner_point(world: World, hull: Hull) -> Vec:
+    """Its middle, since its surface may rest on the mesh."""
+    total = vec(0.0, 0.0, 0.0)
     for index in range(hull.first_vertex, hull.end_vertex):
         total += vertex_at(world.vertices, index)
     return total * (1 / (hull.end_vertex - hull.first_vertex))
 
 
+@inline
+def has_part_inside(world: World, poses: Poses, body: Body, obstacle: int) -> bool:
+    """Its hulls need not touch each other, so each is tried."""
+    frame = lane_frame(poses.frame, (body.frame, 0, 0))
+    nudge = vec(1.4142e-6, 2.7183e-6, 0.0)  # Keeps the ray off the edges of a tidy mesh.
+    for hull in range(body.first_hull, body.end_hull):
+        if winding_number(world, obstacle, place(frame, inner_point(world, world.robot.hull[hull])) + nudge):
+            return True
+    return False
+
+
 @routine
 def enclosing_mesh(world: World, poses: Poses) -> tuple[int, int]:
-    """A body and a mesh that holds it, at the first lane; or -1 twice."""
+    """A body and a mesh that holds some of it, at the first lane; or -1 twice."""
     if not len(world.nodes):
         return -1, -1
-    robot, nudge = world.robot, vec(1.4142e-6, 2.7183e-6, 0.0)  # Keeps the ray off the edges of a tidy mesh.
+    robot = world.robot
     for obstacle in range(len(world.ignored)):
         if kind_of(world, obstacle) == EXACT:
             continue
         for body in range(robot.first_link, robot.bodies):
-            if not may_touch(world, body, obstacle):
-                point = place(lane_frame(poses.frame, (robot.body[body].frame, 0, 0)), inner_point(world, body))
-                if winding_number(world, obstacle, point + nudge):
-                    return body, obstacle
+            if not may_touch(world, body, obstacle) and has_part_inside(world, poses, robot.body[body], obstacle):
+                return body, obstacle
     return -1, -1

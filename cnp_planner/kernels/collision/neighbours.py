@@ -69,7 +69,7 @@ def push(node: int, square: float, stack: Array, stack_squares: Array, bottom: i
 @kernel
 def find_nearest(
     bounds: FloatMatrix,
-    links: IndexMatrix,
+    nodes: IndexMatrix,
     points: Matrix,
     queries: Matrix,
     side: float,
@@ -93,9 +93,9 @@ def find_nearest(
             node = stack[top]
             if stack_squares[top] >= squares[row, -1]:
                 continue
-            first = links[node, FIRST]
-            count = 1 if longest_side(bounds, node) < side / 2 else links[node, COUNT]  # One stands for a tiny node.
-            if links[node, KIND] == EXACT or links[node, KIND] == POINT_PATCH:
+            first = nodes[node, FIRST]
+            count = 1 if longest_side(bounds, node) < side / 2 else nodes[node, COUNT]  # One stands for a tiny node.
+            if nodes[node, KIND] == EXACT or nodes[node, KIND] == POINT_PATCH:
                 for index in range(first, first + count):
                     point = read_vec(points, index)
                     square = (point - query) @ (point - query)

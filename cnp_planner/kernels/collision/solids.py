@@ -34,7 +34,7 @@ def triangle_distance(point: Vec, corners: Vec) -> tuple[Lanes, Vec]:
 def signed_distance(point: Vec, half: Vec, disc: float, ball: float) -> tuple[Lanes, Vec]:
     """How far points in the solid's frame are outside it, and the unit direction in which that grows.
 
-    A solid with a disc has no width of its own: it is a cylinder.
+    A solid with a disc has no width of its own: it is a cylinder. A triangle has no ball.
     """
     if disc < 0:
         return triangle_distance(point, half)

@@ -31,7 +31,7 @@ from cnp_planner.kernels.simd.vectors import (
     store_vec,
 )
 
-ROUNDING = 1e-4  # Metres taken off each gap, to cover float32 with obstacles up to 100 m in size.
+SPHERE_ROUNDING = 1e-4  # Metres taken off each gap, to cover float32 with obstacles up to 100 m in size.
 SUNK = 1e-3  # Metres that a body is inside a solid, at least, where `sunk` says so. It may rest less deep.
 
 
@@ -92,7 +92,7 @@ def measure_obstacle(world: World, sweep: Sweep, contact: Contact) -> None:
         centre, radius = read_vec(robot.sphere, sphere), robot.sphere[sphere, 3]
         distance, away = signed_distance(place(middle, centre), extent, disc, ball)
         deepest = min(deepest, distance - radius)
-        distance -= abs(away @ place(half, centre)) + (sag + ROUNDING + radius)
+        distance -= abs(away @ place(half, centre)) + (sag + SPHERE_ROUNDING + radius)
         store(contact.sphere_gap, sphere - body.first_sphere, distance)
         is_nearer = distance < gap
         nearest = choose(is_nearer, centre, nearest)
@@ -122,7 +122,7 @@ def measure_pair(robot: Robot, sweep: Sweep, horizon: float, contact: Contact) -
     begin = relative(load_frame(sweep.begin.frame, other.frame), load_frame(sweep.begin.frame, body.frame))
     end = relative(load_frame(sweep.end.frame, other.frame), load_frame(sweep.end.frame, body.frame))
     middle, half = middle_and_half(begin, end)
-    sag = load(contact.sag, 0) + ROUNDING
+    sag = load(contact.sag, 0) + SPHERE_ROUNDING
     whole, travel = place(middle, read_vec(body.bound, 0)), place(half, read_vec(body.bound, 0))
     near = math.sqrt(travel @ travel) + sag + (body.bound[3] + horizon)
     store(contact.gap, 0, math.inf)

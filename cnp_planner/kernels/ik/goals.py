@@ -98,6 +98,7 @@ def shortlist(world: World, task: Task, goals: Goals, same: float, candidates: C
             best.q[joint, 0, slot] = sweep.begin.q[joint, slot] = sweep.end.q[joint, slot] = q[joint]
     sweep_chords(robot, sweep)
     crowded, costs = crowding(world, task, sweep), load(best.cost, 0)
+    # A move of under a second is charged less, so that crowding never turns a nudge into a swing.
     store(best.cost, 0, costs + where(crowded < HOPELESS, CROWDING_COST * crowded * min(costs, 1), 2 * HOPELESS))
     return True
 
@@ -174,6 +175,7 @@ def check_candidates(
         while ends.goals < wanted and not is_late(task):
             row, lane, cost = cheapest(best)
             # A hopeless candidate is checked only for the sake of the error, or to rule its goal out.
+            # Neither is needed once a goal is found, or once a lone goal is known to be blocked.
             is_explained = ends.goals > 0 or (attempt > 1 and len(goals) == 1 and progress.outcome >= BLOCKED)
             if cost == math.inf or (cost > HOPELESS and is_explained):
                 break
@@ -212,7 +214,8 @@ def find_goals(world: World, task: Task, wish: Wish, random: Random, log: Log, e
     progress.open_goals = len(goals)
     for goal in range(len(goals)):
         progress.open_goal[goal] = goal
-    for attempt in range((BRANCH_ROUNDS if wish.keeps_branch else ROUNDS) + len(goals) // 4):
+    rounds = BRANCH_ROUNDS if wish.keeps_branch else ROUNDS
+    for attempt in range(rounds + len(goals) // 4):  # The goals share the seeds, so many goals get more rounds.
         near_start, roam = attempt == 0 and not wish.roam, wish.roam or attempt > FUSSY_ROUNDS
         draw = Round(progress.open_goal[: progress.open_goals], dealt, near_start, roam, wish.keeps_branch)
         find_candidates(robot, task, ends.start, goals, draw, random, candidates)

@@ -14,7 +14,7 @@ from cnp_planner.kernels.simd.memory import load, local, store
 from cnp_planner.kernels.task import Task
 from cnp_planner.kernels.values import FOUND, LINE_BLOCKED, LINE_UNREACHABLE, TILTED, Curve, End, Motion, Move
 
-SPACINGS = 0.02, 0.004  # Metres between control points, to try. The line runs one more, for the join to bend in.
+SPACINGS = 0.02, 0.004  # Metres between control points, to try. The line is one spacing longer, for the join.
 LEAD, LARGEST_LEAD = 0.04, 0.15  # The metres, and the most radians, of the path's step where it meets the line.
 EXACTLY = 1 - 1e-9  # Keeps a whole number of spacings from rounding up.
 STEPS = 8  # Of IK, at most, for each point.
@@ -38,6 +38,7 @@ def solve_points(robot: Robot, task: Task, end: End, spacing: float, solver: Sol
 def follow_line(robot: Robot, task: Task, length: float, spacing: float, end: End, curve: Curve) -> bool:
     """Set an end's line, and a curve along it. False if the tools cannot keep to it with points so far apart."""
     solver, line = local(Solver), end.line
+    # Each point takes a lane, and so do the end itself and the join.
     spacing = max(length / min(math.ceil(length / spacing * EXACTLY), WIDTH - 2), spacing / 2)
     count = line.points = min(math.ceil(length / spacing * EXACTLY) + 1, WIDTH - 1)
     if not solve_points(robot, task, end, spacing, solver):

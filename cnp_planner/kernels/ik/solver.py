@@ -111,7 +111,10 @@ def linearise_tool(robot: Robot, solver: Solver, index: int, system: _System) ->
 
 @inline
 def pull_towards(robot: Robot, q: Array, start: Array, system: _System) -> None:
-    """Ask for Newton's step on a cost that is ruled by the joint which takes longest to get from the start."""
+    """Ask for Newton's step on a cost that is ruled by the joint which takes longest to get from the start.
+
+    With each joint's time as a share of the longest, that cost is the sum of share^8 / 8 + EASE * share^2 / 2.
+    """
     longest = spread(1e-6)
     for joint in range(robot.joints):
         longest = max(longest, abs(load(q, joint) - start[joint]) * (1 / robot.velocity[joint]))

@@ -39,7 +39,7 @@ class _Inner(Record):
     """For each frame, sums over the revolute joints that move it."""
 
     spin: Array = floats(FRAMES, WIDTH)
-    spin_gain: Array = floats(FRAMES, WIDTH)
+    spin_acceleration: Array = floats(FRAMES, WIDTH)
 
 
 @inline
@@ -69,9 +69,9 @@ def sweep_spans(robot: Robot, spans: Spans, sweep: Sweep) -> None:
         frame, parent = joint + 1, robot.parent[joint]
         store(sweep.begin.q, joint, position(spans, joint, spread(0)))
         store(sweep.end.q, joint, position(spans, joint, spread(1)))
-        speed, gain, _ = greatest_rates(spans, joint)
+        speed, acceleration, _ = greatest_rates(spans, joint)
         spin, turn_sag = load(sweep.spin, parent), load(sweep.turn_sag, parent)
-        sag = (gain + 2 * spin * speed) * (1 / 8)  # The joint's own acceleration, and the Coriolis term.
+        sag = (acceleration + 2 * spin * speed) * (1 / 8)  # The joint's own acceleration, and the Coriolis term.
         if not robot.slides[joint]:
             sag += speed * speed * (1 / 8)  # The centripetal term.
             spin += speed
@@ -135,15 +135,18 @@ def relative_sag(robot: Robot, sweep: Sweep, frame: int, viewer: int, apart: Lan
 def set_surge_terms(robot: Robot, spans: Spans, surges: JointTerms) -> None:
     inner = local(_Inner)
     store(inner.spin, 0, 0)
-    store(inner.spin_gain, 0, 0)
+    store(inner.spin_acceleration, 0, 0)
     for joint in range(robot.joints):
-        speed, gain, jerk = greatest_rates(spans, joint)
-        spin, spin_gain = load(inner.spin, robot.parent[joint]), load(inner.spin_gain, robot.parent[joint])
-        term = jerk + 3 * (spin * gain + spin_gain * speed + spin * spin * speed)
+        speed, acceleration, jerk = greatest_rates(spans, joint)
+        spin, spin_acceleration = (
+            load(inner.spin, robot.parent[joint]),
+            load(inner.spin_acceleration, robot.parent[joint]),
+        )
+        term = jerk + 3 * (spin * acceleration + spin_acceleration * speed + spin * spin * speed)
         if not robot.slides[joint]:
-            term += speed * (3 * gain + speed * (3 * spin + speed))
+            term += speed * (3 * acceleration + speed * (3 * spin + speed))
             spin += speed
-            spin_gain += gain
+            spin_acceleration += acceleration
         store(inner.spin, joint + 1, spin)
-        store(inner.spin_gain, joint + 1, spin_gain)
+        store(inner.spin_acceleration, joint + 1, spin_acceleration)
         store(surges.term, joint, term * (1 / 8))

@@ -46,11 +46,11 @@ LOOKAHEAD = 0.01  # Metres beyond the wanted gap at which a pair already makes a
 LARGEST_LACK = 0.1  # Metres that one step tries to gain. Deeper in, the linear model says little.
 HEADWAY_SHARE = 1.2  # Of the headway, which is asked of the spheres.
 OPENING = 0.2  # Metres of gap that a pair which is close at an end should gain, per metre that the body leaves.
-OPENING_PER_MARGIN = 50.0
+OPENING_PER_MARGIN = 50.0  # How much more, per metre of extra margin, after a proof has failed.
 OVERSHOOT_SHARE = 0.75  # Of its spheres' overshoot, by which a body may seem to overlap and still be free.
 TILT_MARGIN, TILT_LOOKAHEAD = 0.03, 0.15  # Radians.
 LIMIT_LOOKAHEAD = 0.03
-EVERY_OTHER = 0x5555
+EVERY_OTHER = 0x5555  # A mask of lanes. Tilt changes slowly, so half of the pieces are constrained.
 
 _EDGES = basis(np.arange(PIECES + 1) / PIECES)
 _EDGE_ROWS = np.ascontiguousarray(_EDGES.T)
@@ -193,14 +193,15 @@ def linearise(
             contact = scan.contact
             from_start = most_to_ask(robot, scan, move.start.nearby, opening)
             most = min(from_start, most_to_ask(robot, scan, move.goal.nearby, opening))
-            needed = headway = min(most, clearance_of(robot, task, contact) + MARGIN + margin - contact.slack)
+            # In metres: the gap that the pair needs at rest, and at its speed. Neither is over what its ends allow.
+            needed = at_speed = min(most, clearance_of(robot, task, contact) + MARGIN + margin - contact.slack)
             if is_with_obstacle(contact):
-                headway = min(most, travel(robot, scan, contact.body) * lead + margin)
-            gap = add_contact(world, sweep, contact, first, max(needed, headway), qp)
+                at_speed = min(most, travel(robot, scan, contact.body) * lead + margin)
+            gap = add_contact(world, sweep, contact, first, max(needed, at_speed), qp)
             lack = needed - MARGIN - gap
             overlap += max(lack, 0)
             deepest = max(deepest, lack - margin - OVERSHOOT_SHARE * robot.body[contact.body].overshoot)
-            most_lack = max(most_lack, headway - margin - gap)
+            most_lack = max(most_lack, at_speed - margin - gap)
     result.overlap = total(overlap)
     result.may_be_free = highest(deepest) < 0
     result.lack = highest(most_lack)

@@ -1,11 +1,16 @@
 """The quickest speed along a path: time-optimal path parameterisation (TOPP), by reachability.
 
 With the path q(s), and x = (ds/dt)^2, the joints have the velocity q' sqrt(x) and the acceleration q' x' / 2 + q'' x.
-The path is cut into cells, with x at their edges. Each velocity limit caps x. Each acceleration limit reads
+The path is cut into cells, with x at their edges. Each velocity limit caps x. Across a cell of length ds, a
+joint's acceleration limit a reads
+
+    |q' (x[after] - x[before]) / (2 ds) + q'' (x[after] + x[before]) / 2| <= room * a
+
+where `room` is 1 until it is cut to ease jerk or torque. Solved for either edge, that has the form
 
     x[after] <= room * gain + x[before] * ratio
 
-across a cell, in both directions. A backward pass finds the most x from which the arm can still stop, and a forward
+A backward pass finds the most x from which the arm can still stop, and a forward
 pass takes the most that it can reach.
 """
 
@@ -124,14 +129,17 @@ def set_acceleration_limits(robot: Robot, path: Path, first: int, profile: Profi
         bend = derivative(path.point[joint], split, first, _BEND) * unit
         store(cells.slope, joint, slope)
         store(cells.bend, joint, bend)
-        along, across = abs(slope) * (split / 2), where(slope < 0, -0.5 * bend, 0.5 * bend)
-        after, before = max(along + across, 1e-14), max(along - across, 1e-14)
+        along = abs(slope) * (split / 2)  # The limit's term in q', and its term in q'' with the sign of q'.
+        across = where(slope < 0, -0.5 * bend, 0.5 * bend)
+        after = max(along + across, 1e-14)
+        before = max(along - across, 1e-14)
         store(profile.gain, (FORWARDS, joint, first), 1 / after)
         store(profile.ratio, (FORWARDS, joint, first), before / after)
         store(profile.gain, (BACKWARDS, joint, first), 1 / before)
         store(profile.ratio, (BACKWARDS, joint, first), after / before)
         curvature = max(curvature, where(along < abs(across), abs(bend), 0))
-        # No change of speed can relieve both of two joints that turn against each other.
+        # No change of speed can relieve both of two joints that turn against each other. Eliminating x' between
+        # their limits leaves clash * x <= |slope| + |other_slope|.
         for other in range(joint):
             other_slope = load(cells.slope, other)
             clash = abs(bend * other_slope - load(cells.bend, other) * slope)
@@ -161,6 +169,7 @@ def reachable(robot: Robot, profile: Profile, way: int, cell: int, x: np.float32
 def find_quickest(robot: Robot, profile: Profile) -> None:
     """Fill `rate` and `time`. The ends keep the speed of half a step's acceleration, which the B-spline takes off."""
     x, cells, at_rest = profile.x, profile.cells, np.float32(0)
+    # From rest, one cell reaches x = 2 s'' ds. So half a step at that s'' gives the rate x * kick.
     kick = profile.split * robot.step / 4
     x[cells] = min((reachable(robot, profile, BACKWARDS, cells - 1, at_rest) * kick) ** 2, profile.cruise[cells - 1])
     for cell in range(cells - 1, -1, -1):

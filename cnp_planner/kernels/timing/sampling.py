@@ -18,7 +18,7 @@ from cnp_planner.kernels.timing.limits import Demand, shortest_step
 from cnp_planner.kernels.timing.profile import CELLS, POINTS_UNDER_LANES, Profile, find_quickest
 from cnp_planner.kernels.values import CURVE_POINTS, Curve, Path
 
-LOCAL_PASSES, PASSES = 6, 9  # The others slow all of it.
+LOCAL_PASSES, PASSES = 6, 9  # Those after the local ones slow the whole path.
 DEEPEST_CUT = 2.0  # Of the acceleration in one pass. Near the torque limits a small cut can cure a large excess.
 NEAR_ENOUGH = 1.004  # A step that is only so much longer than was sampled is not worth another pass.
 
@@ -47,7 +47,7 @@ def mirror_ends(robot: Robot, path: Path) -> None:
 
 @inline
 def count_steps(robot: Robot, task: Task, duration: float) -> int:
-    """From a moving start the step cannot be lengthened much, so there it is rounded down and not up."""
+    """A moving start gets one step more, so that each is shorter than the robot's: it cannot be lengthened much."""
     if not duration < math.inf:
         return 1
     steps = duration / robot.step + 1 if task.is_moving else duration / robot.step
