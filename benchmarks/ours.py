@@ -64,7 +64,7 @@ def step_seconds(problems: Sequence[Problem], **options: Any) -> dict[str, list[
 
         return call
 
-    kernels = [name for name, value in vars(stages).items() if getattr(value, "__module__", None) == stages.__name__]
+    kernels = "find_ends", "move_straight", "describe_moves", "refine", "search"
     python = []
     with ExitStack() as patches:
         for owner, name in [*((stages, name) for name in kernels), (Model, "propose")]:

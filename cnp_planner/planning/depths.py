@@ -6,6 +6,7 @@ import numpy as np
 from cnp_planner.kernels.collision.queries import frames_at
 from cnp_planner.kernels.robot import FRAMES
 from cnp_planner.kernels.scene import WorldArrays
+from cnp_planner.planning.packing import record_of
 from cnp_planner.world.scene import Scene
 from cnp_planner.world.shapes import Box, Capsule, Cylinder, Shape, Sphere
 
@@ -14,7 +15,7 @@ Placed = tuple[coal.CollisionGeometry, coal.Transform3s]
 
 def overlap(world: WorldArrays, q: np.ndarray, scene: Scene, body: int, other: int) -> float:
     """Of a body with an obstacle, or with the body -1 - `other`. It is not measured in a mesh or a cloud."""
-    record, frames = world.robots[0], np.empty((FRAMES, 12))
+    record, frames = record_of(world), np.empty((FRAMES, 12))
     frames_at(world.robots, q, frames)
     in_parts = any(
         slack > 0 for a, b, slack in record["pair"][: record["pairs"]].tolist() if (a, b) == (-1 - other, body)
@@ -29,8 +30,8 @@ def overlap(world: WorldArrays, q: np.ndarray, scene: Scene, body: int, other: i
 
 
 def _hulls(world: WorldArrays, frames: np.ndarray, index: int, in_parts: bool) -> list[Placed]:
-    body = world.robots[0]["body"][index]
-    hulls = world.robots[0]["hull"][body["first_hull"] : body["end_hull"]].tolist()
+    body = record_of(world)["body"][index]
+    hulls = record_of(world)["hull"][body["first_hull"] : body["end_hull"]].tolist()
     if body["is_one_hull"] and not in_parts:
         hulls = [(hulls[0][0], hulls[-1][1], 0.0, 0.0)]
     frame = frames[body["frame"]].reshape(4, 3)

@@ -1,7 +1,7 @@
 """A robot, with its fingers set and what it holds, as the kernels read it; and that robot in a scene."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pinocchio as pin
@@ -23,7 +23,7 @@ MAX_FROM_ORIGIN = 16.0  # The same, for how far from the world's origin any part
 
 
 class Packed(NamedTuple):
-    robots: np.ndarray  # An array of one of the kernels' `Robot`.
+    robots: Any  # An array of one of the kernels' `Robot`, which Python indexes by the fields' names.
     vertices: np.ndarray
 
     def copy(self) -> "Packed":
@@ -67,6 +67,11 @@ def packed(robot: Robot, fingers: tuple[float, ...], hands: Hands = EMPTY_HANDED
     mount_bodies(robots, vertices, record["first_held"], np.reshape(poses, (-1, 12)))
     _check_reach(record, "what the hand holds" if poses else "the tool")
     return Packed(robots, vertices)
+
+
+def record_of(world: WorldArrays) -> np.void:
+    """Its robot."""
+    return cast(np.void, world.robots[0])
 
 
 def body_names(robot: Robot, hands: Hands) -> list[str]:

@@ -11,6 +11,7 @@ from cnp_planner.kernels import stages
 from cnp_planner.kernels.optimise.polygons import PROGRESS
 from cnp_planner.kernels.search.connect import Search
 from cnp_planner.planning.goals import Configuration
+from cnp_planner.planning.packing import record_of
 from cnp_planner.planning.problem import Certificate, Curve, Problem
 from cnp_planner.planning.ranges import continuous_joints
 from cnp_planner.planning.request import Request
@@ -75,7 +76,7 @@ def smoothed(route: Route) -> Curve | None:
 
 def _shortened(route: Route) -> np.ndarray:
     """The corners, and more between them: a long leg needs a longer step than a moving start can have."""
-    record, corners = route.problem.world.robots[0], [route.corners[:1]]
+    record, corners = record_of(route.problem.world), [route.corners[:1]]
     for a, b in pairwise(route.corners):
         length = (np.abs(b - a) / record["velocity"][: len(a)]).max() / record["step"]
         corners.append(np.linspace(a, b, int(length // LEG_STEPS) + 2)[1:])
