@@ -1,13 +1,11 @@
 """Make a robot folder from a URDF."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Unpack
 
 from cnp_planner.formats.documents import within
-from cnp_planner.formats.robot_folder import UNFINISHED_FILE
-from cnp_planner.world.importing.contents import Extras, folder_files, write_files
+from cnp_planner.world.importing.contents import Extras, folder_files
+from cnp_planner.world.importing.installing import install
 from cnp_planner.world.importing.options import Location, Options, Tools, absolute, checked_options, checked_tools
 from cnp_planner.world.importing.urdf import read_urdf
 from cnp_planner.world.loading import read_robot
@@ -41,18 +39,5 @@ def import_robot(
     tree = read_urdf(urdf, checked.get("package_dirs", ()), checked.get("unchecked_links", ()))
     with within(f"cannot import {urdf}"):
         files = folder_files(tree, tools, checked, extras)
-    _install(folder, files)
+    install(folder, files)
     return read_robot(folder)
-
-
-def _install(folder: Path, files: dict[str, bytes]) -> None:
-    """Write the files once they are seen to load. A folder that exists is kept: a shell may be in it, or a mount."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{folder.name}.", dir=None if folder.is_dir() else folder.parent) as scratch:
-        write_files(staged := Path(scratch, folder.name), files)
-        read_robot(staged)
-        if not folder.is_dir():
-            staged.replace(folder)
-            return
-    write_files(folder, {UNFINISHED_FILE: b"", **files})
-    (folder / UNFINISHED_FILE).unlink()

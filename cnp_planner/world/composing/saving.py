@@ -4,23 +4,21 @@ from copy import deepcopy
 from dataclasses import fields
 from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 import trimesh
 
-from cnp_planner.files import write_whole
 from cnp_planner.formats.reading import reading_bytes
 from cnp_planner.formats.robot_file import format_description
-from cnp_planner.formats.robot_folder import DESCRIPTION_FILE, UNFINISHED_FILE, URDF_FILE, read_folder
+from cnp_planner.formats.robot_folder import DESCRIPTION_FILE, URDF_FILE
 from cnp_planner.formats.shape_entries import pose_entry, shape_entry
 from cnp_planner.world.composing.assembly import Assembly
 from cnp_planner.world.description import Description
 from cnp_planner.world.importing.cache import VARIABLE, cache_root
-from cnp_planner.world.importing.folder_check import check_folder
 from cnp_planner.world.importing.hulls import faces_of
+from cnp_planner.world.importing.installing import install, write_files
 from cnp_planner.world.placing import shifted_scene
 
 _REQUIRED = ("finger_names", "fingers", "pairs")  # Entries of robot.json that are written even when empty.
@@ -35,17 +33,7 @@ def save_folder(robot: Assembly, folder: Path, model_folder: Path | None) -> Non
     files = _folder_files(robot)
     if model_folder:
         files |= {f"model/{path.name}": _content(path) for path in model_folder.iterdir() if path.is_file()}
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{folder.name}.", dir=None if folder.is_dir() else folder.parent) as scratch:
-        staged = Path(scratch, folder.name)
-        _write(staged, files)
-        description, _, model = read_folder(staged)
-        check_folder(staged, description, model)  # Never write what would not load.
-        if not folder.is_dir():
-            staged.replace(folder)
-            return
-    _write(folder, {UNFINISHED_FILE: b"", **files})
-    (folder / UNFINISHED_FILE).unlink()
+    install(folder, files)
 
 
 def folder_in_cache(robot: Assembly) -> Path:
@@ -54,17 +42,10 @@ def folder_in_cache(robot: Assembly) -> Path:
     digests = [(path, sha256(content).hexdigest()) for path, content in files.items()]
     folder = cache_root() / "composed" / sha256(repr(digests).encode()).hexdigest()[:32]
     try:
-        _write(folder, files)
+        write_files(folder, files)
     except OSError as error:
         raise ValueError(f"cannot write in {folder}: {error.strerror}; set {VARIABLE} to another folder") from None
     return folder
-
-
-def _write(folder: Path, files: Files) -> None:
-    for name, content in files.items():
-        path = folder / name
-        if not path.is_file() or path.read_bytes() != content:
-            write_whole(path, content)
 
 
 def _folder_files(robot: Assembly) -> Files:

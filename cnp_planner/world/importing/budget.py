@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
-MOVING_JOINTS = 32  # The planned joints and the linkages together.
-TOOLS = 4
-BODIES, HULLS, SPHERES = 64, 1024, 1024
-CONTROLLER_CAPSULES = 64
-BODY_VERTICES = 16384
+from cnp_planner.formats import robot_schema
+
+MOVING_JOINTS = robot_schema.MAX_JOINTS
+TOOLS = robot_schema.MAX_TOOLS
+BODIES = robot_schema.MAX_BODIES
+HULLS = robot_schema.MAX_HULLS
+SPHERES = robot_schema.MAX_SPHERES
+CONTROLLER_CAPSULES = robot_schema.MAX_CAPSULES
+BODY_VERTICES = robot_schema.MAX_BODY_VERTICES
 
 HELD_HULLS, HELD_SPHERES = 16, 48  # Kept free for what each tool holds, which is one more body.
 CAPSULE_SPHERES = 16  # At most, for each of the controller's capsules.

@@ -47,7 +47,8 @@ def _find_or_import(urdf: Path, tools: tuple[str, ...], options: dict[str, Any])
     stamps |= _stamps(meshes)
     folder = cache_root() / "robots" / _key(tree, [*sources, *meshes], tools, options)
     if not _is_whole(folder):
-        from cnp_planner.world.importing.contents import folder_files, write_files
+        from cnp_planner.world.importing.contents import folder_files
+        from cnp_planner.world.importing.installing import write_files
 
         with within(f"cannot import {urdf}"):
             files = folder_files(tree, tools, options)

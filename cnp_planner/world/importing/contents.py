@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cnp_planner.files import write_whole
 from cnp_planner.formats.robot_file import format_description
 from cnp_planner.formats.robot_folder import DESCRIPTION_FILE, URDF_FILE
 from cnp_planner.world.importing.arm import Arm, build_arm
@@ -69,11 +68,6 @@ def folder_files(
         **(extras.entries or {}),
     }
     return {**meshes, URDF_FILE: urdf.encode(), DESCRIPTION_FILE: format_description(description).encode()}
-
-
-def write_files(folder: Path, files: dict[str, bytes]) -> None:
-    for path, content in files.items():
-        write_whole(folder / path, content)
 
 
 def _format_2_entries(arm: Arm, options: Mapping[str, Any]) -> dict[str, Any]:

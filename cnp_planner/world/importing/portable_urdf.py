@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 import pinocchio as pin
 
+from cnp_planner.formats.urdf_elements import add_numbers, add_origin
 from cnp_planner.world.importing.hulls import faces_of, normals
 from cnp_planner.world.importing.tree import Joint, Link, Piece, Tree
 
@@ -56,10 +56,10 @@ def skeleton(tree: Tree) -> Element:
         if link.inertia is not None or not (link.pieces or (link.joint and link.joint.moves)):
             inertia = pin.Inertia.Zero() if link.inertia is None else link.inertia
             inertial = SubElement(element, "inertial")
-            _numbers(inertial, "origin", xyz=inertia.lever)
-            _numbers(inertial, "mass", value=inertia.mass)
+            add_numbers(inertial, "origin", xyz=inertia.lever)
+            add_numbers(inertial, "mass", value=inertia.mass)
             entries = {f"i{'xyz'[a]}{'xyz'[b]}": inertia.inertia[a, b] for a in range(3) for b in range(a, 3)}
-            _numbers(inertial, "inertia", **entries)
+            add_numbers(inertial, "inertia", **entries)
         if link.joint:
             _joint(root, link.joint)
     return root
@@ -79,37 +79,24 @@ def _joint(root: Element, joint: Joint) -> None:
     element = SubElement(root, "joint", name=joint.name, type=joint.kind)
     SubElement(element, "parent", link=joint.parent)
     SubElement(element, "child", link=joint.child)
-    _origin(element, joint.origin)
+    add_origin(element, joint.origin)
     if joint.moves:
         ends = {} if joint.kind == "continuous" else {"lower": joint.lower, "upper": joint.upper}
         velocity, effort = np.nan_to_num([joint.velocity, joint.effort], posinf=0)
-        _numbers(element, "axis", xyz=joint.axis)
-        _numbers(element, "limit", **ends, velocity=velocity, effort=effort)
-        _numbers(element, "dynamics", **joint.dynamics)
+        add_numbers(element, "axis", xyz=joint.axis)
+        add_numbers(element, "limit", **ends, velocity=velocity, effort=effort)
+        add_numbers(element, "dynamics", **joint.dynamics)
     if mimic := joint.mimic:
-        _numbers(element, "mimic", multiplier=mimic.multiplier, offset=mimic.offset).set("joint", mimic.driver)
+        add_numbers(element, "mimic", multiplier=mimic.multiplier, offset=mimic.offset).set("joint", mimic.driver)
 
 
 def _shape(link: Element, tag: str, piece: Piece, path: str | None) -> Element:
-    _origin(element := SubElement(link, tag), piece.pose)
+    add_origin(element := SubElement(link, tag), piece.pose)
     if path:
         SubElement(SubElement(element, "geometry"), "mesh", filename=path)
     else:
-        _numbers(SubElement(element, "geometry"), piece.kind, **piece.size)
+        add_numbers(SubElement(element, "geometry"), piece.kind, **piece.size)
     return element
-
-
-def _origin(parent: Element, pose: pin.SE3) -> None:
-    """Roll and pitch are found after the yaw is undone, which keeps them exact where the pitch is a right angle."""
-    yaw = np.arctan2(pose.rotation[1, 0], pose.rotation[0, 0])
-    rest = pin.rpy.rpyToMatrix(0.0, 0.0, -yaw) @ pose.rotation
-    rpy = np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0]), yaw
-    _numbers(parent, "origin", xyz=pose.translation, rpy=np.round(rpy, 15))
-
-
-def _numbers(parent: Element, tag: str, **values: Any) -> Element:
-    texts = {key: " ".join(map(repr, (np.ravel(value) + 0.0).tolist())) for key, value in values.items()}
-    return SubElement(parent, tag, texts)
 
 
 def _stl(corners: np.ndarray) -> bytes:
