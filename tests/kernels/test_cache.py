@@ -26,7 +26,7 @@ def cached_name(folder):
     def nothing():
         pass
 
-    return runpy.run_path(str(folder / "compile.py"))["kernel"](nothing).py_func.__qualname__
+    return runpy.run_path(str(folder / "simd" / "compile.py"))["kernel"](nothing).py_func.__qualname__
 
 
 @pytest.fixture

@@ -8,14 +8,15 @@ from generated import obstacles_of
 from scipy.spatial.transform import Rotation
 
 import cnp_planner as cnp
-from cnp_planner.kernels.arguments import Indices, Links, Matrix, Robots, Table, Vector
-from cnp_planner.kernels.compile import kernel
-from cnp_planner.kernels.convex import Pair, distance
-from cnp_planner.kernels.lanes import WIDTH
-from cnp_planner.kernels.memory import store
-from cnp_planner.kernels.records import BALL, ROBOT, World
-from cnp_planner.kernels.solids import measure
-from cnp_planner.kernels.vectors import load_vec, read_frame, read_vec, store_vec
+from cnp_planner.kernels.collision.gjk import Convex, Shapes, distance
+from cnp_planner.kernels.collision.solids import measure
+from cnp_planner.kernels.robot import Robot
+from cnp_planner.kernels.scene import BALL, WorldArrays, as_world
+from cnp_planner.kernels.simd.arguments import FloatMatrix, Matrix, Vector
+from cnp_planner.kernels.simd.compile import kernel
+from cnp_planner.kernels.simd.lanes import WIDTH
+from cnp_planner.kernels.simd.memory import store
+from cnp_planner.kernels.simd.vectors import load_vec, read_frame, read_vec, store_vec
 
 
 def triangle(corners, pose):
@@ -45,24 +46,28 @@ SHAPES = {
     "capsule of no radius": (cnp.Capsule, [0.0, 0.3]),
 }
 TIGHT = 5e-5
+GAPS = [-0.005, -1e-5, 1e-4, 0.002, 0.05]
+NO_ROBOT = np.zeros(1, Robot.dtype)
 
 
 @kernel
-def point_distances(solids: Matrix, points: Table, out: Table):
+def point_distances(solids: Matrix, points: FloatMatrix, out: FloatMatrix):
     gap, away = measure(solids, 0, load_vec(points, 0))
     store(out, 0, gap)
     store_vec(out, 1, away)
 
 
 @kernel
-def hull_distance(
-    robots: Robots, solids: Matrix, bounds: Table, links: Links, points: Matrix, ignored: Indices,
-    poses: Matrix, other: int, guess: Vector,
-):  # fmt: skip
+def hull_distance(arrays: WorldArrays, poses: Matrix, disc: float, ball: float, other: int, guess: Vector):
     """From the first 32 vertices at two poses to an obstacle or, if `other` is negative, to the next 32."""
-    skin = solids[other, BALL] if other >= 0 else 0.0
-    pair = Pair((0, 2 * WIDTH), read_frame(poses, 0), read_frame(poses, 1), -1, other, (2 * WIDTH, 4 * WIDTH), skin)
-    return distance(World(robots[0], solids, bounds, links, points, ignored), pair, read_vec(guess, 0), 0.0, 1e3)
+    moving = Convex(0, 2 * WIDTH, disc, ball)
+    resting = Convex(2 * WIDTH, 4 * WIDTH, 0.0, arrays.solids[other, BALL] if other >= 0 else 0.0)
+    shapes = Shapes(moving, read_frame(poses, 0), read_frame(poses, 1), -1, other, resting)
+    return distance(as_world(arrays), shapes, read_vec(guess, 0), 0.0, 1e3)
+
+
+def world_of(vertices, shapes=()):
+    return WorldArrays(NO_ROBOT, np.ascontiguousarray(vertices, np.float32), *cnp.Scene(shapes)._layout)
 
 
 def any_pose(rng, spread, aligned=False):
@@ -133,38 +138,54 @@ def test_signed_distance_and_its_tangent(name, rng):
 
 
 def moving_hull(rng, trial):
-    """A robot record of random vertices, two poses, and coal's hull of the vertices at both.
+    """Random vertices, two poses, and coal's hull of the vertices at both.
 
     Some hulls are boxes with faces along the axes, and some do not move, since ties are what upset GJK.
     """
-    record, aligned = np.zeros(1, ROBOT), trial % 3 == 0
+    aligned = trial % 3 == 0
     vertices = rng.choice([-0.03, 0.03], (3, 4 * WIDTH)) if aligned else rng.normal(0, 0.03, (3, 4 * WIDTH))
-    record["vertex"][0, :, : 4 * WIDTH] = vertices
     begin = any_pose(rng, 0.05, aligned)
     poses = [begin, any_pose(rng, 0.05, aligned) if trial % 2 else begin]
     points = [vertices[:, : 2 * WIDTH].T @ pose.rotation.T + pose.position for pose in poses]
-    return record, np.array([pose.flat for pose in poses]), hull_of(np.unique(np.vstack(points), axis=0)), aligned
+    return vertices, np.array([pose.flat for pose in poses]), hull_of(np.unique(np.vstack(points), axis=0)), aligned
 
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_distance_to_an_obstacle_is_a_tight_lower_bound(name, rng):
     for trial in range(120):
-        record, poses, hull, aligned = moving_hull(rng, trial)
-        shape = brought_near(name, rng, hull, rng.choice([-0.005, -1e-5, 1e-4, 0.002, 0.05]), aligned)
-        scene, expected = cnp.Scene([shape]), coal_gap(placed(shape), hull)[0]
-        found = hull_distance(record, *scene._layout, poses, 0, any_direction(rng))
+        vertices, poses, hull, aligned = moving_hull(rng, trial)
+        shape = brought_near(name, rng, hull, rng.choice(GAPS), aligned)
+        expected = coal_gap(placed(shape), hull)[0]
+        found = hull_distance(world_of(vertices, [shape]), poses, 0.0, 0.0, 0, any_direction(rng))
+        assert found <= max(expected, 0)
+        assert expected < TIGHT or found > expected - TIGHT
+
+
+@pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.parametrize("kind", [cnp.Capsule, cnp.Cylinder])
+def test_distance_from_a_round_hull_is_a_tight_lower_bound(kind, name, rng):
+    for trial in range(30):
+        radius, height = rng.uniform(0.005, 0.08), rng.uniform(0.005, 0.2)
+        aligned = trial % 3 == 0
+        pose = any_pose(rng, 0.05, aligned)
+        rod = placed(kind(radius, height, pose=pose))
+        shape = brought_near(name, rng, rod, rng.choice(GAPS), aligned)
+        expected = coal_gap(placed(shape), rod)[0]
+        ends = np.outer([0, 0, height / 2], [-1, 1] * WIDTH)
+        disc, ball = (radius, 0.0) if kind is cnp.Cylinder else (0.0, radius)
+        found = hull_distance(world_of(ends, [shape]), np.array([pose.flat] * 2), disc, ball, 0, any_direction(rng))
         assert found <= max(expected, 0)
         assert expected < TIGHT or found > expected - TIGHT
 
 
 def test_distance_between_hulls_is_a_tight_lower_bound(rng):
-    scene, apart = cnp.Scene(), 0
+    apart = 0
     for trial in range(300):
-        record, poses, hull, _ = moving_hull(rng, trial)
-        resting = record["vertex"][0, :, 2 * WIDTH : 4 * WIDTH]
+        vertices, poses, hull, _ = moving_hull(rng, trial)
+        resting = vertices[:, 2 * WIDTH :]
         resting += 0.17 * any_direction(rng)[:, None]
         expected = coal_gap(hull_of(np.unique(resting.T, axis=0)), hull)[0]
-        found = hull_distance(record, *scene._layout, poses, -1, any_direction(rng))
+        found = hull_distance(world_of(vertices), poses, 0.0, 0.0, -1, any_direction(rng))
         assert found <= max(expected, 0)
         assert expected < TIGHT or found > expected - TIGHT
         apart += expected > 0

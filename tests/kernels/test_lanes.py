@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from cnp_planner.kernels import lanes
-from cnp_planner.kernels.arguments import Table
-from cnp_planner.kernels.compile import kernel
-from cnp_planner.kernels.lanes import WIDTH
-from cnp_planner.kernels.memory import load, store
+from cnp_planner.kernels.simd import lanes
+from cnp_planner.kernels.simd.arguments import FloatMatrix
+from cnp_planner.kernels.simd.compile import kernel
+from cnp_planner.kernels.simd.lanes import WIDTH
+from cnp_planner.kernels.simd.memory import load, store
 
 
 @kernel
-def operate(inputs: Table, out: Table):
+def operate(inputs: FloatMatrix, out: FloatMatrix):
     a, b = load(inputs, 0), load(inputs, 1)
     c = a
     c += b
@@ -28,7 +28,7 @@ def operate(inputs: Table, out: Table):
 
 
 @kernel
-def condense(inputs: Table, lane: int):
+def condense(inputs: FloatMatrix, lane: int):
     a, b = load(inputs, 0), load(inputs, 1)
     below = lanes.bits(a < b)
     return lanes.total(a), lanes.lowest(a), lanes.highest(a), lanes.pick(a, lane), below, lanes.first_bit(below)

@@ -1,75 +1,110 @@
 """The proof never passes a curve that coal finds too close, and it passes those with a little to spare."""
 
+import coal
 import numpy as np
 import pytest
+from gaps import placed
 from generated import obstacles_of
+from outlines import outer_points
 from scipy.interpolate import BSpline
+from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
 import cnp_planner as cnp
-from cnp_planner.kernels.arguments import Robots, Table, Tables
-from cnp_planner.kernels.compile import kernel
-from cnp_planner.kernels.contacts import SWEEP
-from cnp_planner.kernels.lanes import WIDTH
-from cnp_planner.kernels.memory import load, local, store
-from cnp_planner.kernels.records import TASK
-from cnp_planner.kernels.spans import CUBICS, split, sweep_spans
-from cnp_planner.kernels.steps import recheck
+from cnp_planner.kernels.simd.lanes import WIDTH
+from cnp_planner.kernels.stages import Workspace, recheck
+from cnp_planner.planning.margins import Margins
+from cnp_planner.planning.problem import task_arguments
 
 SAMPLES = 241
 HAIR = 3e-6  # Just more than coal's own error.
 SPARE = 5e-4
 ROOMY = 0.025
+TRIES = 5000  # Curves that a test may draw, to find those that it needs.
 
-
-@kernel
-def find_sags(robots: Robots, cubics: Tables, lane: int, sags: Table):
-    robot, spans, sweep = robots[0], local(CUBICS), local(SWEEP)
-    for joint in range(robot.joints):
-        for power in range(4):
-            store(spans.cubic, (joint, power), load(cubics, (joint, power)))
-    if lane < 0:
-        sweep_spans(robot, spans, sweep)
-    else:
-        split(robot, spans, lane, local(CUBICS), sweep)
-    for body in range(robot.first_shell):
-        store(sags, body, load(sweep.sag, robot.frame[body]))
+GRIP = cnp.Pose((0.02, 0, 0.27), rpy=(0.9, 0.4, 0))
+HELD = {
+    "box": [cnp.Box((0.04, 0.1, 0.2), pose=GRIP)],
+    "sphere": [cnp.Sphere(0.07, pose=GRIP)],
+    "capsule": [cnp.Capsule(0.02, 0.2, pose=GRIP)],
+    "cylinder": [cnp.Cylinder(0.05, 0.15, pose=GRIP)],
+    "coin": [cnp.Cylinder(0.1, 0.0025, pose=GRIP)],
+    "several": [
+        cnp.Box((0.2, 0.02, 0.02), pose=GRIP),
+        cnp.Sphere(0.03, pose=GRIP @ cnp.Pose((0, 0.08, 0))),
+        cnp.Capsule(0.01, 0.18, pose=GRIP),
+        cnp.Cylinder(0.04, 0.03, pose=GRIP @ cnp.Pose((0, -0.07, 0.03), rpy=(1, 0, 0))),
+    ],
+}
 
 
 def proved(rig, points, shapes, clearance):
-    """For the links alone. The last point stands for both ends, so it must have the clearance for that to be asked."""
-    record, layout = rig.with_pairs(len(rig.robot.pairs)), cnp.Scene(shapes)._layout
-    margins = np.array([clearance, clearance, 0.0, np.inf])
-    return recheck(record, *layout, np.zeros(1, TASK), points.T.copy(), points[-1].copy(), 1.0, margins)
+    """The last point stands for both ends, so it must have the clearance for that to be asked."""
+    task, points = task_arguments(rig.robot, Margins(clearance, clearance, 0.0, np.inf)), rig.for_kernels(points)
+    return recheck(rig.world(shapes), np.empty(1, Workspace.dtype), task, points[:, -1].copy(), points, 1.0)
 
 
-def any_curve(rig, rng):
+def sampled(points):
+    return BSpline(np.arange(-3, len(points) + 1), points, 3)(np.linspace(0, len(points) - 3, SAMPLES))
+
+
+def curves(rig, rng):
     """Control points, from a few that are far apart to more than the lanes hold, and samples of their spline."""
-    count, limits = rng.choice([4, 6, 12, 25, 40]), rig.robot.limits
-    steps = rng.normal(0, 0.4 / count, (count, len(limits.lower))) + rng.normal(0, 0.6 / count, len(limits.lower))
-    points = np.clip(rig.anywhere(rng, 1) + steps.cumsum(axis=0), limits.lower, limits.upper)
-    return points, BSpline(np.arange(-3, count + 1), points, 3)(np.linspace(0, count - 3, SAMPLES))
+    limits = rig.robot.limits
+    for _ in range(TRIES):
+        count, joints = rng.choice([4, 6, 12, 25, 40]), len(limits.lower)
+        steps = rng.normal(0, 0.4 / count, (count, joints)) + rng.normal(0, 0.6 / count, joints)
+        points = rig.coupled(np.clip(rig.anywhere(rng, 1) + steps.cumsum(axis=0), limits.lower, limits.upper))
+        yield points, sampled(points)
+    pytest.fail("too few curves were of the kind that this test needs")
+
+
+def nearest(rig, path, shapes, under):
+    return min(rig.arm.gaps(obstacles_of(cnp.Scene(shapes)), rig.whole(path), under), default=None)
 
 
 def least_gap(rig, path, shapes, under):
-    gaps = rig.arm.gaps(obstacles_of(cnp.Scene(shapes)), rig.with_fingers(path), under)
-    return min(gaps).metres if gaps else under
+    gap = nearest(rig, path, shapes, under)
+    return gap.metres if gap else under
 
 
-def grazes(rig, rng, count):
-    """Free curves, each with a plane that the links just reach on the way: the frame at that point, and its q."""
-    while count:
-        points, path = any_curve(rig, rng)
+def highest_points(shape, poses, up):
+    """That of a coal shape, at each of its poses."""
+    own_up = up @ poses[:, :3, :3]
+    if isinstance(shape, coal.Sphere | coal.Capsule | coal.Cylinder):
+        outward = own_up * (1, 1, 0) if isinstance(shape, coal.Cylinder) else own_up
+        top = shape.radius * outward / np.linalg.norm(outward, axis=1, keepdims=True)
+        top[:, 2] += np.sign(own_up[:, 2]) * getattr(shape, "halfLength", 0.0)
+    else:
+        vertices = outer_points(shape)
+        top = vertices[(own_up @ vertices.T).argmax(axis=1)]
+    return placed(top[:, None], poses)[:, 0]
+
+
+def grazes(rig, rng, count, wanted=lambda link, shape: True):
+    """Free curves, each with a plane that the robot just reaches on the way: the frame at that point, and its q.
+
+    It reaches the plane with a `wanted` shape.
+    """
+    drawn = zip(rig.arm.pieces, rig.arm.shapes.geometryObjects, strict=True)
+    moving = [(piece.link, shape) for piece, shape in drawn if piece.joint]
+    for points, path in curves(rig, rng):
         with_end = np.vstack([path, points[-1]])
         if least_gap(rig, with_end, [], ROOMY) < ROOMY:
             continue
-        moving = np.concatenate(rig.vertices(with_end)[1:], axis=1)
+        joints = rig.arm.joint_poses(rig.whole(with_end))
+        posed = [(shape.geometry, joints[shape.parentJoint] @ shape.placement.homogeneous) for _, shape in moving]
         for turn in Rotation.random(8, rng=rng):
-            height = moving @ turn.apply([0.0, 0.0, 1.0])
-            sample, vertex = np.unravel_index(height.argmax(), height.shape)
-            if count and 0 < sample < SAMPLES - 1 and height[-1].max() < height.max() - SPARE:
+            up = turn.apply([0.0, 0.0, 1.0])
+            tops = np.stack([highest_points(shape, poses, up) for shape, poses in posed], axis=1)
+            height = tops @ up
+            sample, piece = np.unravel_index(height.argmax(), height.shape)
+            is_on_the_way = 0 < sample < SAMPLES - 1 and height[-1].max() < height.max() - SPARE
+            if is_on_the_way and wanted(moving[piece][0], posed[piece][0]):
+                yield points, cnp.Pose(tops[sample, piece], quat_xyzw=turn.as_quat()), path[sample]
                 count -= 1
-                yield points, cnp.Pose(moving[sample, vertex], quat_xyzw=turn.as_quat()), path[sample]
+                if not count:
+                    return
 
 
 def resting_on(frame):
@@ -91,10 +126,9 @@ def resting_on(frame):
     ]
 
 
-@pytest.mark.parametrize("clearance", [0.0, 0.002, 0.02])
-def test_a_graze_is_never_passed(rig, clearance, rng):
+def check_grazes(rig, grazing, clearance):
     passed = []
-    for points, frame, q in grazes(rig, rng, 40):
+    for points, frame, q in grazing:
         for shape in resting_on(frame @ cnp.Pose((0, 0, clearance - HAIR))):
             assert least_gap(rig, q[None], [shape], 1.0) < clearance + HAIR, shape.name
             assert not proved(rig, points, [shape], clearance), shape.name
@@ -102,7 +136,32 @@ def test_a_graze_is_never_passed(rig, clearance, rng):
     assert np.mean(passed) > 0.8
 
 
-def soups_resting_on(frame, rng):
+@pytest.mark.parametrize("clearance", [0.0, 0.002, 0.02])
+def test_a_graze_is_never_passed(rig, clearance, rng):
+    check_grazes(rig, grazes(rig, rng, 40), clearance)
+
+
+@pytest.mark.parametrize("kind", [coal.Sphere, coal.Capsule, coal.Cylinder])
+def test_a_graze_by_a_round_link_is_never_passed(tree, kind, rng):
+    check_grazes(tree, grazes(tree, rng, 15, lambda link, shape: isinstance(shape, kind)), 0.002)
+
+
+def test_a_graze_by_a_linkage_is_never_passed(tree, rng):
+    check_grazes(tree, grazes(tree, rng, 15, lambda link, shape: link == "crank_link"), 0.002)
+
+
+def is_held(link, shape=None):
+    return link.startswith("held by")
+
+
+@pytest.mark.parametrize("name", HELD)
+def test_a_graze_by_a_held_object_is_never_passed(rig, name, rng):
+    rig = rig.holding(HELD[name])
+    for clearance in (0.0, 0.002):
+        check_grazes(rig, grazes(rig, rng, 3 + 3 * len(HELD[name]), is_held), clearance)
+
+
+def meshes_and_clouds_on(frame, rng):
     """Meshes and clouds that touch a frame's xy plane from above at its origin, each with its radius there."""
     x, y = np.meshgrid(*[np.linspace(-0.1, 0.1, 11)] * 2)
     cell = (11 * np.arange(10)[:, None] + np.arange(10)).reshape(-1, 1)
@@ -121,11 +180,11 @@ def test_a_graze_of_a_mesh_or_a_cloud_is_never_passed(rig, clearance, rng):
     passed, far = [], cnp.PointCloud(rng.normal(5, 0.02, (40, 3)))
     for points, frame, q in grazes(rig, rng, 15):
         touching, above = (frame @ cnp.Pose((0, 0, clearance + gap)) for gap in (-HAIR, SPARE))
-        for soup, radius in soups_resting_on(touching, rng):
+        for obstacle, radius in meshes_and_clouds_on(touching, rng):
             lowest = cnp.Sphere(radius, pose=touching @ cnp.Pose((0, 0, radius)))
             assert least_gap(rig, q[None], [lowest], 1.0) < clearance + HAIR
-            assert not proved(rig, points, [far, soup], clearance), soup
-            passed.append(proved(rig, points, [far, soup.moved(above)], clearance))
+            assert not proved(rig, points, [far, obstacle], clearance), obstacle
+            passed.append(proved(rig, points, [far, obstacle.moved(above)], clearance))
     assert np.mean(passed) > 0.8
 
 
@@ -139,8 +198,7 @@ def test_one_grazed_obstacle_is_found_at_any_place_among_many(panda, rng):
 
 def test_a_link_that_nears_another_is_never_passed(rig, rng):
     passed, touching = [], 0
-    while len(passed) < 40:
-        points, path = any_curve(rig, rng)
+    for points, path in curves(rig, rng):
         gap = least_gap(rig, path, [], 0.04)
         if least_gap(rig, points[-1:], [], 0.05) < max(gap, 0.0) + SPARE:
             continue
@@ -149,24 +207,50 @@ def test_a_link_that_nears_another_is_never_passed(rig, rng):
         if SPARE < gap < 0.04:
             passed.append(proved(rig, points, [], gap - SPARE))
         touching += gap <= 0
+        if len(passed) == 40:
+            break
     assert touching > 3
     assert np.mean(passed) > 0.8
 
 
-@pytest.mark.parametrize("split_lane", [-1, 0, 9])
-def test_no_point_strays_from_its_chord_by_more_than_the_sag(rig, split_lane, rng):
-    joints, along, closest = len(rig.robot.joint_names), np.linspace(0, 1, 17), 0.0
-    sags = np.empty((len(rig.robot.bodies), WIDTH), np.float32)
-    for _ in range(8):
-        cubics = rng.normal(0, 0.1, (joints, 4, WIDTH)) * (rng.random((joints, 4, WIDTH)) < rng.uniform(0.1, 1))
-        cubics[:, 0] = 0.5 * rig.anywhere(rng, WIDTH).T
-        find_sags(rig.record, cubics.astype(np.float32), split_lane, sags)
-        for lane in range(WIDTH):
-            places, span = (along, lane) if split_lane < 0 else ((lane + along) / WIDTH, split_lane)
-            path = np.polynomial.polynomial.polyval(places, cubics[..., span].T).T
-            for sag, points in zip(sags[:, lane], rig.vertices(path), strict=True):
-                chords = points[0] + along[:, None, None] * (points[-1] - points[0])
-                stray = np.linalg.norm(points - chords, axis=2).max()
-                assert stray <= sag * (1 + 1e-5) + 1e-12
-                closest = max(closest, stray / (sag + 1e-12))
-    assert closest > (0.5 if split_lane < 0 else 0.3)
+def shrunk_to_gap(rig, points, gap):
+    """A curve that collides, drawn in towards its free last point until coal finds this gap."""
+
+    def shrunk(share):
+        return points[-1] + share * (points - points[-1])
+
+    return shrunk(brentq(lambda share: least_gap(rig, sampled(shrunk(share)), [], gap + 0.005) - gap, 0, 1, xtol=1e-7))
+
+
+def check_self_grazes(rig, rng, count, clearance, wanted=lambda gap: True):
+    passed = []
+    for points, path in curves(rig, rng):
+        if least_gap(rig, points[-1:], [], 0.01) < 0.01 or least_gap(rig, path[::20], [], 0.0) >= 0:
+            continue
+        grazing = shrunk_to_gap(rig, points, clearance - HAIR)
+        gap = nearest(rig, sampled(grazing), [], clearance)
+        assert gap.metres < clearance
+        assert not proved(rig, grazing, [], clearance), gap
+        if wanted(gap):
+            passed.append(proved(rig, shrunk_to_gap(rig, points, clearance + SPARE), [], clearance))
+        if len(passed) == count:
+            break
+    assert np.mean(passed) > 0.8
+
+
+@pytest.mark.parametrize("clearance", [0.0, 0.002])
+def test_a_graze_between_branches_is_never_passed(tree, clearance, rng):
+    left, right = {"left_link", "slide_link", "swing_link"}, {"right_link", "elbow_link", "wrist_link", "crank_link"}
+    check_self_grazes(
+        tree, rng, 15, clearance, lambda gap: {gap.link, gap.other} & left and {gap.link, gap.other} & right
+    )
+
+
+@pytest.mark.parametrize(("robot", "name"), [*(("tree", name) for name in HELD), ("panda", "several")])
+def test_a_graze_of_the_robot_by_a_held_object_is_never_passed(robot, name, rng, request):
+    rig = request.getfixturevalue(robot).holding(HELD[name])
+    check_self_grazes(rig, rng, 6, 0.002, lambda gap: is_held(gap.link) or is_held(gap.other))
+
+
+def test_a_graze_between_the_controllers_capsules_is_never_passed(panda_capsules, rng):
+    check_self_grazes(panda_capsules, rng, 20, 0.0)

@@ -4,23 +4,23 @@ import numpy as np
 import pytest
 from scipy.interpolate import BSpline
 
-import cnp_planner as cnp
-from cnp_planner.kernels.paths import PROGRESS
-from cnp_planner.kernels.records import POINTS, TASK
-from cnp_planner.kernels.steps import refine
+from cnp_planner.kernels.optimise.polygons import POINTS, PROGRESS
+from cnp_planner.kernels.stages import Workspace, refine
 
 
 def timed(rig, path):
     """With nothing to collide with."""
-    task, joints = np.zeros(1, TASK), path.shape[1]
-    task["deadline"], task["tool_speed"] = np.inf, np.inf
-    task["tilt"], task["start"]["q"][0, :joints], task["goal"]["q"][0, 0, :joints] = np.inf, path[0], path[-1]
+    spaces = np.zeros(1, Workspace.dtype)
+    task, ends, curve = spaces["task"], spaces["ends"][0], spaces["motion"]["curve"][0]
+    task["deadline"] = task["tool_speed"] = task["tilt"] = np.inf
+    for end, q in zip((ends["start"], ends["goal"][0]), rig.for_kernels(path[[0, -1]]).T, strict=True):
+        end["q"][: len(q)] = end["path_q"][: len(q)] = q
     with np.errstate(invalid="ignore"):
         detours = (path - path[0] - np.outer(PROGRESS, path[-1] - path[0])).T[None].astype(np.float32, order="C")
-    if not refine(rig.with_pairs(0), *cnp.Scene()._layout, task, detours, np.zeros(1, np.int64), 0, 0):
+    count, step, *_ = refine(rig.with_pairs().world(), spaces, detours, np.zeros(1, np.int64), 0, 0)
+    if not count:
         return None
-    count, step = task["points"].item(), task["step"].item()
-    return BSpline(step * np.arange(-3, count + 1), task["curve"][0, :joints, :count].T, 3), step * (count - 3)
+    return BSpline(step * np.arange(-3, count + 1), curve["point"][: path.shape[1], :count].T, 3), step * (count - 3)
 
 
 PATHS = {
