@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
@@ -82,3 +82,11 @@ def _inherit_permissions(new: Path, old: Path) -> None:
             os.chown(new, *owner)
     with suppress(OSError):  # Some mounts have no permissions to set.
         shutil.copymode(old, new)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """By relative path. One that is already right is left alone."""
+    for name, content in files.items():
+        path = folder / name
+        if not path.is_file() or path.read_bytes() != content:
+            write_whole(path, content)

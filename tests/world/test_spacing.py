@@ -112,6 +112,6 @@ def test_the_nearest_points_are_those_of_a_kd_tree(count):
     rng = np.random.default_rng(0)
     points, queries = rng.normal(0, 0.1, (count, 3)), rng.normal(0, 0.2, (50, 3))
     tree = cnp.PointCloud(np.repeat(points, 3, axis=0), 0.0)._tree
-    offsets = PointTree(tree.bounds, tree.links, tree.points).nearest(queries, 8, voxel=1e-5)
+    offsets = PointTree(tree.bounds, tree.nodes, tree.points).nearest(queries, 8, voxel=1e-5)
     expected = np.nan_to_num(KDTree(points).query(queries, 8)[0], posinf=0.0)
     np.testing.assert_allclose(np.linalg.norm(offsets, axis=2), expected, atol=1e-12)

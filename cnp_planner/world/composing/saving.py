@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import trimesh
 
+from cnp_planner.files import write_files
 from cnp_planner.formats.reading import reading_bytes
 from cnp_planner.formats.robot_file import format_description
 from cnp_planner.formats.robot_folder import DESCRIPTION_FILE, URDF_FILE
@@ -18,7 +19,7 @@ from cnp_planner.world.composing.assembly import Assembly
 from cnp_planner.world.description import Description
 from cnp_planner.world.importing.cache import VARIABLE, cache_root
 from cnp_planner.world.importing.hulls import faces_of
-from cnp_planner.world.importing.installing import install, write_files
+from cnp_planner.world.importing.installing import install
 from cnp_planner.world.placing import shifted_scene
 
 _REQUIRED = ("finger_names", "fingers", "pairs")  # Entries of robot.json that are written even when empty.

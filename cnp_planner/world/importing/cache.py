@@ -11,6 +11,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
+from cnp_planner.files import write_files
 from cnp_planner.formats.documents import within
 from cnp_planner.formats.reading import reading_bytes
 from cnp_planner.formats.robot_folder import DESCRIPTION_FILE
@@ -48,7 +49,6 @@ def _find_or_import(urdf: Path, tools: tuple[str, ...], options: dict[str, Any])
     folder = cache_root() / "robots" / _key(tree, [*sources, *meshes], tools, options)
     if not _is_whole(folder):
         from cnp_planner.world.importing.contents import folder_files
-        from cnp_planner.world.importing.installing import write_files
 
         with within(f"cannot import {urdf}"):
             files = folder_files(tree, tools, options)

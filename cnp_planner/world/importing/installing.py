@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from cnp_planner.files import write_whole
+from cnp_planner.files import write_files
 from cnp_planner.formats.robot_folder import UNFINISHED_FILE, read_folder
 from cnp_planner.world.importing.folder_check import check_folder
 
@@ -22,11 +22,3 @@ def install(folder: Path, files: Mapping[str, bytes]) -> None:
             return
     write_files(folder, {UNFINISHED_FILE: b"", **files})
     (folder / UNFINISHED_FILE).unlink()
-
-
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """By relative path. One that is already right is left alone."""
-    for name, content in files.items():
-        path = folder / name
-        if not path.is_file() or path.read_bytes() != content:
-            write_whole(path, content)
