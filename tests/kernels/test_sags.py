@@ -46,8 +46,11 @@ def motions(rig, split_lane, rng):
     joints = len(rig.robot.joint_names)
     of_links = np.empty((len(rig.robot.bodies), WIDTH), np.float32)
     of_pairs = np.full((rig.record["pairs"].item(), WIDTH), np.nan, np.float32)
-    for _ in range(8):
+    for trial in range(12):
         rates = rng.normal(0, 0.1, (3, WIDTH, joints)) * (rng.random((3, WIDTH, joints)) < rng.uniform(0.1, 1))
+        if trial % 3 == 0:  # At steady speeds that differ widely, the Coriolis terms stand out.
+            rates[0] *= 10 ** rng.uniform(-2, 0, (WIDTH, joints))
+            rates[1:] = 0
         cubics = np.array([0.5 * rig.anywhere(rng, WIDTH), *map(rig.coupled, rates)])
         rows = [rig.for_kernels(terms, np.float32, as_rates=power > 0) for power, terms in enumerate(cubics)]
         find_sags(rig.record, np.stack(rows, axis=1), split_lane, of_links, of_pairs)
