@@ -62,7 +62,7 @@ def load_robot(
         if given := [key for key, value in options.items() if value is not None]:
             fault = f"{given[0]} is an option for a URDF; the robot {loaded.name!r} has its {DESCRIPTION_FILE}"
             raise ValueError(f"{fault}. For other limits, use robot.with_limits(...)")
-        if folder.parent != SHIPPED:
+        if robot not in _shipped() and folder.parent != SHIPPED:
             warn_once(loaded, folder.name)
         if tools:
             loaded = loaded.with_tool(tools)
