@@ -121,3 +121,27 @@ def test_a_saved_robot_plans_the_same_motion_with_the_same_model(tmp_path):
     first, second = (cnp.plan(LEFT, cnp.JointGoal(RIGHT), robot=own, scene=scene) for own in (robot, tmp_path))
     assert first.origin == second.origin
     np.testing.assert_allclose(first.control_points, second.control_points, atol=1e-6)
+
+
+def test_arms_with_no_common_plane_need_a_scene():
+    raised = cnp.combine({"left": PANDA, "right": PANDA.mounted(cnp.Pose((1.5, 0, 0.4)))})
+    level = cnp.combine({"left": PANDA, "right": PANDA.mounted(cnp.Pose((1.5, 0, 0)))})
+    goal = cnp.JointGoal(level.home + 0.1)
+    with pytest.raises(ValueError, match="'right' does not stand upright at z = 0"):
+        cnp.plan(raised.home, goal, robot=raised)
+    assert cnp.plan(raised.home, goal, robot=raised, scene=cnp.Scene()).origin == "direct"
+    assert cnp.plan(level.home, goal, robot=level).origin == "direct"
+
+
+def test_four_arms_each_carry_a_load_to_a_pose():
+    turns = {key: cnp.Pose(rpy=(0, 0, index * np.pi / 2)) for index, key in enumerate("abcd")}
+    robot = cnp.combine({key: PANDA.mounted(turn @ cnp.Pose((-0.8, 0, 0))) for key, turn in turns.items()})
+    end = np.tile(PANDA.home + np.array([0.7, 0.8, 0, 0.4, 0, 0.3, 0]), 4)
+    goals = cnp.forward_kinematics(end, robot=robot)
+    loads = {"holding": dict.fromkeys(robot.tools, cnp.Sphere(0.03)), "payload": dict.fromkeys(robot.tools, 0.5)}
+    scene = cnp.Scene([cnp.Cylinder(0.05, 1.0, pose=cnp.Pose((0, 0, 0.5)))])
+    trajectory = cnp.plan(robot.home, goals, robot=robot, scene=scene, approach=0.05, timeout=30, **loads)
+    reached = cnp.forward_kinematics(trajectory.at(trajectory.duration).q, robot=robot)
+    for tool, goal in goals.items():
+        np.testing.assert_allclose(reached[tool].matrix, goal.matrix, atol=5e-4)
+    assert sim.check(trajectory, scene, dt=0.01).gap >= min(trajectory.least_gap, trajectory.least_self_gap) - 1e-4
