@@ -15,6 +15,7 @@ T = TypeVar("T")
 Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max, description="a finite number")]
 Positive = Annotated[float, Meta(gt=0, le=sys.float_info.max, description="a positive number")]
 NotNegative = Annotated[float, Meta(ge=0, le=sys.float_info.max, description="a finite number, from 0 up")]
+Index = Annotated[float, Meta(ge=0, lt=sys.maxsize, multiple_of=1, description="a whole number, from 0")]
 
 _OBJECTS = (inspect.StructType, inspect.DictType)
 _LISTS = (inspect.CollectionType, inspect.TupleType)

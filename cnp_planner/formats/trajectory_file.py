@@ -1,7 +1,6 @@
 """The trajectory file, as docs/formats.md defines it."""
 
 import os
-import sys
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from msgspec import UNSET, Meta, UnsetType
 
 from cnp_planner.formats.documents import parse_document, within, write_document
-from cnp_planner.formats.schema import Finite, NotNegative, check_format, convert
+from cnp_planner.formats.schema import Finite, Index, NotNegative, check_format, convert
 from cnp_planner.formats.shape_entries import PoseEntry, parse_shape, pose_entry, shape_entry
 from cnp_planner.formats.trajectory_robot import RobotKeys, format_2_keys, planned_robot
 from cnp_planner.planning.trajectory import Origin, Trajectory
@@ -27,7 +26,6 @@ _SINCE_FORMAT_2 = ("other_tools", "base", "setup", *_MARGINS)
 _Duration = Annotated[float, Meta(ge=1e-9, le=1e9, description="a positive number of seconds, from 1e-9 to 1e9")]
 _Margin = Annotated[float, Meta(ge=0, le=MAX_LENGTH, description=f"a number from 0 to {MAX_LENGTH:g}")]
 # Some tools write every number with a point.
-_Index = Annotated[float, Meta(ge=0, lt=sys.maxsize, multiple_of=1, description="a whole number, from 0")]
 
 
 class _TrajectoryFile(RobotKeys, kw_only=True):
@@ -36,7 +34,7 @@ class _TrajectoryFile(RobotKeys, kw_only=True):
     origin: Origin
     duration: _Duration
     control_points: Annotated[list[list[float]], Meta(min_length=4, max_length=MAX_POINTS)]
-    goal_index: _Index = 0
+    goal_index: Index = 0
     clearance: _Margin = 0.002
     payload: NotNegative | dict[str, NotNegative] = 0.0
     holding: dict[str, Any] | list[Any] | UnsetType = UNSET

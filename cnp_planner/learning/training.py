@@ -9,6 +9,7 @@ from cnp_planner import schema
 from cnp_planner.cores import usable_cores
 from cnp_planner.extras import needs_extra
 from cnp_planner.formats.moveit_scene import read_cell
+from cnp_planner.kernels.optimise.features import MODEL_JOINTS
 from cnp_planner.kernels.optimise.polygons import POINTS
 from cnp_planner.world.loading import load_robot
 from cnp_planner.world.robot import Robot
@@ -36,7 +37,6 @@ PathLike = str | os.PathLike[str]
 DATA_SHARE = 0.42  # Of a budget in minutes.
 STEPS_PER_SHARD = 80  # Of a budget in steps. It is about what the Panda's own model had.
 MAX_SHARDS = 1000  # About four million examples, which take 5 GB in each training process.
-MAX_JOINTS = 10  # That the model's features have room for.
 EVALUATIONS = 2  # Of the field, for one proposal.
 
 
@@ -80,8 +80,8 @@ def train(
 def _check_trainable(robot: Robot) -> None:
     if len(robot.tools) > 1:
         cause = f"has {len(robot.tools)} tools, and a model can describe only one"
-    elif len(robot.joint_names) > MAX_JOINTS:
-        cause = f"has {len(robot.joint_names)} planned joints, and a model can describe at most {MAX_JOINTS}"
+    elif len(robot.joint_names) > MODEL_JOINTS:
+        cause = f"has {len(robot.joint_names)} planned joints, and a model can describe at most {MODEL_JOINTS}"
     else:
         return
     raise ValueError(f"cannot train a model for robot {robot.name!r}: it {cause}. It can be planned without a model")

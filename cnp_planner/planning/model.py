@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from cnp_planner.formats.documents import parse_document
 from cnp_planner.formats.reading import reading, reading_bytes
-from cnp_planner.formats.schema import Entry, convert
+from cnp_planner.formats.schema import Entry, Index, convert
 from cnp_planner.kernels import stages
 from cnp_planner.kernels.ik.goals import WANTED
 from cnp_planner.kernels.optimise.features import MODEL_JOINTS, STATE, Probe
@@ -32,7 +32,7 @@ _Coordinate = Annotated[float, Meta(ge=-MAX_LENGTH, le=MAX_LENGTH, description=f
 
 
 class _ProbeEntry(Entry):
-    frame: Annotated[float, Meta(ge=0, multiple_of=1, description="a whole number, from 0")]
+    frame: Index
     moment: Annotated[float, Meta(ge=0, lt=WIDTH, multiple_of=1, description=f"a whole number under {WIDTH}")]
     points: Annotated[list[tuple[_Coordinate, _Coordinate, _Coordinate]], Meta(min_length=WIDTH, max_length=WIDTH)]
 
@@ -107,7 +107,13 @@ def model_for(robot: Robot, model: Any) -> Model | None:
         raise refusal("model", model, "the path of a model folder, or None")
     folder = os.path.abspath(os.path.expanduser(model))
     sampler = os.path.join(folder, SAMPLER_FILE)
-    return _fitting(folder, robot, os.path.getmtime(sampler) if os.path.exists(sampler) else None)
+    model = _load(folder, os.path.getmtime(sampler) if os.path.exists(sampler) else None)
+    if (model.robot, model.joint_names) != (robot.name, tuple(robot.joint_names)):
+        raise ValueError(
+            f"the model in {folder} is for robot {model.robot!r} with joints {', '.join(model.joint_names)}, "
+            f"not for {robot.name!r} with joints {', '.join(robot.joint_names)}"
+        )
+    return model
 
 
 @lru_cache(maxsize=32)
@@ -116,19 +122,9 @@ def _own_model(robot: Robot) -> Model | None:
 
 
 @lru_cache(maxsize=8)
-def _load(folder: str | Path, modified: float | None) -> Model:
+def _load(folder: str, modified: float | None) -> Model:
     """`modified` is in the cache's key, so that a model which is trained again is read again."""
     return Model(Path(folder))
-
-
-def _fitting(folder: str | Path, robot: Robot, modified: float | None) -> Model:
-    model = _load(folder, modified)
-    if (model.robot, model.joint_names) != (robot.name, tuple(robot.joint_names)):
-        raise ValueError(
-            f"the model in {folder} is for robot {model.robot!r} with joints {', '.join(model.joint_names)}, "
-            f"not for {robot.name!r} with joints {', '.join(robot.joint_names)}"
-        )
-    return model
 
 
 def _parse(text: str) -> tuple[str, tuple[str, ...], np.ndarray]:

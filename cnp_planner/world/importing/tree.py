@@ -24,22 +24,26 @@ class Piece:
     fixture: bool = False
 
 
-@dataclass(eq=False)
-class Joint:
-    """Limits that the URDF does not give are NaN."""
+@dataclass(eq=False, kw_only=True)
+class StatedLimits:
+    """NaN where the URDF does not say. Exporters write zero for what nobody filled in, and some write infinity."""
 
-    name: str
-    kind: str  # fixed, revolute, continuous or prismatic
-    parent: str
-    child: str
-    origin: pin.SE3
-    axis: np.ndarray
     lower: float
     upper: float
     velocity: float
     acceleration: float
     jerk: float
     effort: float
+
+
+@dataclass(eq=False)
+class Joint(StatedLimits):
+    name: str
+    kind: str  # fixed, revolute, continuous or prismatic
+    parent: str
+    child: str
+    origin: pin.SE3
+    axis: np.ndarray
     mimic: Mimic | None
     dynamics: dict[str, list[float]]
 

@@ -1,6 +1,5 @@
 """The limits that a URDF gives a joint, in <limit> and <safety_controller>."""
 
-from dataclasses import dataclass
 from math import inf, isnan, nan
 from xml.etree.ElementTree import Element
 
@@ -9,20 +8,9 @@ import numpy as np
 from cnp_planner.formats.xml_file import floats
 from cnp_planner.world.checks import refusal
 from cnp_planner.world.importing.mimics import overlap
+from cnp_planner.world.importing.tree import StatedLimits
 
 _ACCELERATIONS = ("acceleration", "deceleration", "drake:acceleration")
-
-
-@dataclass(frozen=True)
-class StatedLimits:
-    """NaN where the URDF does not say. Exporters write zero for what nobody filled in, and some write infinity."""
-
-    lower: float
-    upper: float
-    velocity: float
-    acceleration: float
-    jerk: float
-    effort: float
 
 
 def read_limits(joint: Element, kind: str) -> tuple[StatedLimits, str | None]:
